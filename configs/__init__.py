@@ -1,0 +1,1 @@
+"""Recipes: one flat Python file each. Installed as `ppsuite.recipes`."""

@@ -1,0 +1,3 @@
+"""Backbones, blocks and losses that the tasks share."""
+
+import ppsuite.framework  # noqa: F401
