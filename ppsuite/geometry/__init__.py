@@ -1,0 +1,1 @@
+"""Polygons, boxes, masks and warps: the door to the compiled kernels."""
