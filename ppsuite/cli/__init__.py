@@ -2,54 +2,44 @@
 
 import logging
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from typer import Typer
 
-from ppsuite import __version__
 from ppsuite.errors import RunError, UserError
 
-COMMANDS: list = [
+#: In the order of the help page. A command that fails in part raises `typer.Exit(1)`.
+COMMANDS: list[Callable[..., None]] = [
+]
+DATA_COMMANDS: list[Callable[..., None]] = [
 ]
 
 
-def build_app() -> App:
-    """Every command, in the order of the help page."""
-    app = App(
-        name="ppsuite",
-        help="Check labels, train, score and ship OCR, segmentation and detection models.",
-        version=__version__,
-        help_format="plaintext",
-        default_parameter=Parameter(negative=()),
-        result_action="return_value",
-    )
-    for place, command in enumerate(COMMANDS):
-        app.command(command, sort_key=place)
-    return app
+def _group(summary: str, commands: Sequence[Callable[..., None]]) -> Typer:
+    # Rich's help page would triple the time of `--help`.
+    settings: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False, "add_completion": False}
+    group = Typer(help=summary, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}, **settings)
+    for command in commands:
+        group.command(command.__name__.rstrip("_"))(command)
+    return group
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and give its exit status."""
-    log, handler = logging.getLogger("ppsuite"), logging.StreamHandler()
-    log.handlers, log.propagate = [handler], False
+    log = logging.getLogger("ppsuite")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
+    app = _group("Check labels, train, score and ship OCR, segmentation and detection models.", COMMANDS)
+    app.add_typer(_group("Check, convert, split and make labelled data.", DATA_COMMANDS), name="data")
     try:
-        return build_app()(list(arguments), exit_on_error=False, print_error=False) or 0
-    except (UserError, CycloptsError) as error:
-        return _fail(error, 2)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        sys.stderr.close()
-        return 0
-    except (RunError, OSError) as error:
-        return _fail(error, 1)
-    except KeyboardInterrupt:
-        return 130
-
-
-def _fail(error: Exception, status: int) -> int:
-    print(f"Error: {error}", file=sys.stderr)
-    return status
+        app(list(arguments), prog_name="ppsuite")
+    except SystemExit as done:
+        return int(done.code or 0)
+    except (UserError, RunError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UserError) else 1
+    return 0
 
 
 def main() -> NoReturn:

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
-from cyclopts import Parameter
+from typer import Option
 
-Json = Annotated[bool, Parameter(name="--json", help="Print JSON, one object a line, and nothing else.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, one object a line, and nothing else.")]
 
 
 def print_json(value: Mapping[str, Any]) -> None:
