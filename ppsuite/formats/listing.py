@@ -1,0 +1,264 @@
+"""The files under a folder, a zip or one label file, listed once for all formats."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from ppsuite.errors import UserError
+from ppsuite.formats.reading import ZIP_ERRORS, File, archive
+from ppsuite.images import SUFFIXES
+from ppsuite.records import Sample
+
+MAX_FILES = 20_000_000
+
+_PARTS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+_PARTS |= {name: name for name in ("train", "val", "test", "trainval")}
+_IMAGE_FOLDER = re.compile(r"image|img|jpe?g|photo|picture", re.IGNORECASE)
+_MASK_FOLDER = re.compile(r"mask|segmentation|label|annot|ground_?truth|visuali", re.IGNORECASE)
+
+
+def fold(name: str) -> str:
+    """A path in the form in which paths are compared: forward slashes, one letter case, composed accents."""
+    return posixpath.normpath(unicodedata.normalize("NFC", name.strip().replace("\\", "/")).casefold())
+
+
+def without_image_suffix(name: str) -> str:
+    """ "a.b.JPG" gives "a.b", and so does "a.b"."""
+    stem, dot, suffix = name.rpartition(".")
+    return stem if dot + suffix.lower() in SUFFIXES else name
+
+
+@lru_cache(maxsize=4096)
+def part_of(name: str) -> str:
+    """The split that a relative path names, by its innermost word that names one.
+
+    >>> part_of("train_data/ch4_Test_images"), part_of("instances_val2017.json"), part_of("latest")
+    ('test', 'val', '')
+    """
+    for piece in reversed(name.split("/")):
+        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", piece)
+        if parts := [_PARTS[word.lower()] for word in words if word.lower() in _PARTS]:
+            return "trainval" if parts[-2:] == ["train", "val"] else parts[-1]
+    return ""
+
+
+def by_part(files: Iterable[File]) -> dict[str, list[File]]:
+    """Label files, one to an image, grouped by the split that their folder names."""
+    groups = defaultdict(list)
+    for file in files:
+        groups[part_of(file.folder)].append(file)
+    return dict(groups)
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "Thumbs.db")
+
+
+def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    try:
+        return sorted((entry for entry in os.scandir(folder) if not _hidden(entry.name)), key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _members(location: str, prefix: str) -> list[File]:
+    try:
+        members = sorted(archive(Path(location)).namelist())
+    except (OSError, *ZIP_ERRORS) as error:
+        raise UserError(f"Cannot read {location} as a zip: {error}. Fetch or pack it again.") from None
+    names = ((member.replace("\\", "/").removeprefix("./"), member) for member in members)
+    return [
+        File(prefix + name, location, member)
+        for name, member in names
+        if not name.endswith("/") and not any(map(_hidden, name.split("/")))
+    ]
+
+
+def _walk(folder: str, prefix: str, above: frozenset[str]) -> Iterator[File]:
+    """Links are followed, but not round in a circle."""
+    if (real := os.path.realpath(folder)) in above:
+        return
+    for entry in _entries(folder):
+        if entry.is_dir():
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", above | {real})
+        elif entry.is_file():
+            yield File(prefix + entry.name, entry.path)
+
+
+class Listing:
+    """`files` holds all that the user pointed at. Images and side files are also sought close by."""
+
+    def __init__(self, path: Path, open_zips: bool = False) -> None:
+        if not path.exists():
+            raise UserError(f"{path} does not exist.")
+        self.path = path
+        self.single = not path.is_dir() and path.suffix.lower() != ".zip"  #: the user named one label file
+        self.root = path.parent if self.single else path
+        self.files: list[File] = []
+        if self.single:
+            self.files = [File(path.name, str(path))]
+        elif not path.is_dir():
+            self.files = _members(str(path), "")
+        else:
+            for file in _walk(str(path), "", frozenset()):
+                packed = open_zips and file.suffix == ".zip" and not Path(file.location[:-4]).is_dir()
+                self.files += _members(file.location, f"{file.name[:-4]}/") if packed else [file]
+                if len(self.files) > MAX_FILES:
+                    raise UserError(f"{path} holds more than {MAX_FILES:,} files. Name the data set's own folder.")
+        self._scanned: dict[str, dict[str, os.DirEntry[str]]] = {}
+
+    @cached_property
+    def _by_name(self) -> dict[str, File]:
+        return {fold(file.name): file for file in self.files} | {file.name: file for file in self.files}
+
+    @cached_property
+    def _by_suffix(self) -> dict[str, list[File]]:
+        groups = defaultdict(list)
+        for file in self.files:
+            groups[file.suffix].append(file)
+        return dict(groups)
+
+    @cached_property
+    def images(self) -> list[File]:
+        return self.with_suffix(*SUFFIXES)
+
+    def with_suffix(self, *suffixes: str) -> list[File]:
+        """The files with one of these lower-case extensions, by name."""
+        return sorted((file for suffix in suffixes for file in self._by_suffix.get(suffix, ())), key=lambda f: f.name)
+
+    def folders(self, *suffixes: str) -> dict[str, list[File]]:
+        """The same, grouped by folder."""
+        groups = defaultdict(list)
+        for file in self.with_suffix(*suffixes):
+            groups[file.folder].append(file)
+        return dict(groups)
+
+    def get(self, name: str) -> File | None:
+        """The file at a path from the root, in any letter case. It may lie outside, as "../classes.txt" does."""
+        name = posixpath.normpath(name.strip().replace("\\", "/"))
+        if found := self._by_name.get(name) or self._by_name.get(fold(name)):
+            return found
+        if not (self.single or name.startswith(("../", "/")) or name[1:3] == ":/") or "\0" in name:
+            return None
+        if os.path.isfile(place := os.path.normpath(self.root / name)):  # noqa: PTH113 (Path raises on long names)
+            return File(name, place)
+        place = os.fspath(self.root)
+        for piece in name.split("/"):
+            if piece != ".." and fold(piece) not in self._scan(place):
+                return None
+            place = os.path.normpath(f"{place}/..") if piece == ".." else self._scan(place)[fold(piece)].path
+        return File(name, place) if Path(place).is_file() else None
+
+    def _scan(self, folder: str) -> dict[str, os.DirEntry[str]]:
+        if folder not in self._scanned:
+            self._scanned[folder] = {fold(entry.name): entry for entry in _entries(folder)}
+        return self._scanned[folder]
+
+    def find_image(self, name: str, near: File, part: str = "") -> File | None:
+        """The image that the label file `near` calls `name`: a path, a file name or a stem.
+
+        A path is tried from the label's folder and those above it. Else the name is sought in every folder; of several,
+        the one in the same split and the nearest wins, and a tie finds nothing. A bare stem never crosses splits.
+        """
+        name = name.strip().replace("\\", "/")
+        stem = without_image_suffix(name)
+        if stem != name:
+            for folder in _upwards(near.folder):
+                # Outside the root, only a path with a folder in it is evidence enough.
+                if ("/" in name or not folder.startswith("..")) and (found := self.get(posixpath.join(folder, name))):
+                    return found
+        key = fold(stem).rpartition("/")[2]
+        part = part or part_of(near.folder) or part_of(near.name if stem != name else "") or self._own_part
+        options = self._by_stem.get(key) or self._close_by.get(key, [])
+        if stem == name:
+            options = [file for file in options if not _other_split(part_of(file.folder), part)]
+        if len(options) < 2:
+            return options[0] if options else None
+        ranked = sorted(((_fit(file, name, near, part), file) for file in options), key=lambda pair: pair[0])
+        return ranked[-1][1] if ranked[-1][0] != ranked[-2][0] else None
+
+    def sample(self, name: str, near: File, part: str = "", **fields: Any) -> Sample:
+        """A `Sample` with its image found, even in a zip. A bare stem gives way to the image's own file name."""
+        image = self.find_image(name, near, part)
+        if image and without_image_suffix(name) == name:
+            name += image.base[len(image.stem) :]
+        return sample_of(image, **{"name": name.replace("\\", "/"), "origin": str(near), **fields})
+
+    @cached_property
+    def _own_part(self) -> str:
+        return part_of("/".join(self.path.absolute().parts[-2 if self.single else -1 :]))
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[File]]:
+        return _index(self.images)
+
+    @cached_property
+    def _close_by(self) -> dict[str, list[File]]:
+        """Images near labels that were named alone. Only likely folders are opened: the root may be anywhere."""
+        root = Path(os.path.normpath(self.root.absolute()))
+        folders = [("", root)] if self.single else []
+        if self.single or _MASK_FOLDER.search(root.name) or re.search("gt|txt|xml|json|format", root.name.lower()):
+            folders.append(("../", root.parent))
+        inside = [("", root)] if self.single else []
+        beyond = [("../../", root.parent.parent)] if part_of(root.name) else []  # from labels/train to images/train
+        for prefix, folder in [*inside, ("../", root.parent), *beyond]:
+            for entry in _entries(folder):
+                if _IMAGE_FOLDER.search(entry.name) or (part_of(entry.name) and (prefix, folder) in folders):
+                    here = f"{prefix}{entry.name}/"
+                    folders.append((here, Path(entry.path)))
+                    folders += [(f"{here}{e.name}/", Path(e.path)) for e in _entries(entry.path) if e.is_dir()]
+        files = {e.path: File(prefix + e.name, e.path) for prefix, folder in folders[::-1] for e in _entries(folder)}
+        return _index(file for file in files.values() if file.suffix in SUFFIXES)
+
+
+def sample_of(image: File | None, **fields: Any) -> Sample:
+    """A `Sample` whose pixels are this file's."""
+    sample = Sample(**fields)
+    if image and image.path:
+        sample.path = image.path
+    elif image:
+        sample.load_image = partial(image.image, sample.as_stored)
+    return sample
+
+
+def _index(images: Iterable[File]) -> dict[str, list[File]]:
+    groups = defaultdict(list)
+    for file in images:
+        groups[fold(file.stem)].append(file)
+    return dict(groups)
+
+
+@lru_cache(maxsize=4096)
+def _upwards(folder: str) -> list[str]:
+    pieces = folder.split("/") if folder else []
+    return [*("/".join(pieces[:depth]) for depth in range(len(pieces), -1, -1)), "..", "../.."]
+
+
+def _other_split(one: str, other: str) -> bool:
+    return one not in other and other not in one
+
+
+def _fit(image: File, name: str, near: File, part: str) -> tuple[int, ...]:
+    """Larger for a likelier image."""
+
+    def shared(one: list[str], other: list[str]) -> int:
+        return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+    folders, own = image.folder.split("/"), near.folder.split("/")
+    return (
+        shared(fold(image.name).split("/")[::-1], fold(name).split("/")[::-1]),
+        not _other_split(part_of(image.folder), part),
+        part_of(image.folder) == part,
+        image.folder == near.folder or not _MASK_FOLDER.search("/".join(folders[shared(folders, own) :])),
+        shared(folders, own),
+        shared(folders[::-1], own[::-1]),
+        bool(_IMAGE_FOLDER.search(image.folder)),
+        -len(folders),
+        image.suffix != ".png",  # beside a JPEG of the same name, a PNG is its mask
+    )

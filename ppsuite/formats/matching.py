@@ -1,0 +1,113 @@
+"""Pairing predictions from any tool with the images of the truth."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ppsuite.errors import UserError
+from ppsuite.formats.listing import fold, without_image_suffix
+from ppsuite.records import Dataset, Instances, Sample, objects
+
+log = logging.getLogger(__name__)
+_PREFIX = re.compile(r"^(poly_gt_|res_|gt_)")
+
+
+def align(truth: Dataset, predictions: Dataset) -> list[Sample]:
+    """One prediction for each true sample, in order; an empty one where there is none.
+
+    Images are paired by path, name, stem or, in files that hold only ids, by id. Where the predictions have
+    `extras["numbered_classes"]`, their labels are numbers, and become the truth's names.
+    """
+    places = defaultdict(list)
+    for place, sample in enumerate(truth.samples):
+        for key in dict.fromkeys([*_keys(sample), ("id", str(sample.extras.get("id")))]):
+            places[key].append(place)
+    paired: dict[int, Sample] = {}
+    strangers = []
+    for predicted in _named_classes(truth, predictions):
+        by_id = str(predicted.extras.get("id")) == predicted.name
+        keys = [("id", predicted.name), *_keys(predicted)] if by_id else _keys(predicted)
+        found = next((places[key] for key in keys if key in places), [])
+        if len(found) > 1 and len({truth.samples[place].name for place in found}) == 1:
+            found = [next((place for place in found if place not in paired), found[0])]  # listed twice in the truth
+        if not found:
+            strangers.append(predicted)
+        elif len(found) > 1:
+            a, b = (truth.samples[place].name for place in found[:2])
+            raise UserError(f"{predicted.origin}: {predicted.name} could be {a} or {b}. Give its folder too.")
+        elif found[0] in paired:
+            raise UserError(
+                f"{predicted.origin}: a second result for {truth.samples[found[0]].name}; "
+                f"the first is {paired[found[0]].origin}. Keep one."
+            )
+        else:
+            paired[found[0]] = predicted
+    if strangers and not paired:
+        example = f", whose images are named like {truth.samples[0].name}" if truth.samples else ""
+        raise UserError(
+            f"{strangers[0].origin}: no predicted image, such as {strangers[0].name}, is in the truth{example}. "
+            "Check the paths and --split."
+        )
+    if strangers:
+        log.warning("%d predicted images are not in the truth and do not count: %s", len(strangers), _some(strangers))
+    if missing := [sample for place, sample in enumerate(truth.samples) if place not in paired]:
+        log.warning("%d of %d images have no result and count as empty: %s", len(missing), len(truth), _some(missing))
+    return [_fitted(sample, paired.get(place)) for place, sample in enumerate(truth.samples)]
+
+
+def _some(samples: list[Sample]) -> str:
+    return ", ".join(sample.name for sample in samples[:3]) + ", ..." * (len(samples) > 3)
+
+
+def _keys(sample: Sample) -> Iterator[tuple[Any, ...]]:
+    """From the most telling to the least: ever shorter ends of the path, then the bare stem."""
+    page = sample.page or 1
+    if sample.path:
+        yield "file", sample.path.absolute(), page
+    name = fold(sample.name)
+    whole = fold(str(sample.path)) if sample.path else name
+    for path in dict.fromkeys([whole, name, without_image_suffix(whole), without_image_suffix(name)]):
+        pieces = path.split("/")
+        for start in range(len(pieces)):
+            yield "path", "/".join(pieces[start:]), page
+    yield "stem", _PREFIX.sub("", without_image_suffix(name).rpartition("/")[2]), page
+
+
+def _fitted(truth: Sample, predicted: Sample | None) -> Sample:
+    if predicted is None:
+        nothing = Instances.of(polygons=[], scores=[], texts=[])
+        predicted = Sample(truth.name, instances=nothing, text=None if truth.text is None else "", page=truth.page)
+    return replace(
+        predicted,
+        name=truth.name,
+        path=predicted.path or truth.path,
+        width=predicted.width or truth.width,
+        height=predicted.height or truth.height,
+    )
+
+
+def _named_classes(truth: Dataset, predictions: Dataset) -> list[Sample]:
+    """`numbered_classes` is "id" for the truth's own numbers, as in COCO results, or "index" for places from 0."""
+    numbering = predictions.extras.get("numbered_classes")
+    if not numbering:
+        return predictions.samples
+    names = {str(place): name for place, name in enumerate(truth.classes)}
+    if truth.class_numbers:
+        ordered = sorted(truth.class_numbers, key=truth.class_numbers.__getitem__)
+        names = {str(place if numbering == "index" else truth.class_numbers[n]): n for place, n in enumerate(ordered)}
+    renamed = []
+    for sample in predictions.samples:
+        if sample.instances is not None:
+            if strange := [label for label in sample.instances.labels if label not in names]:
+                known = ", ".join(f"{number} ({name})" for number, name in list(names.items())[:10])
+                raise UserError(
+                    f"{sample.origin}: the truth has no class number {strange[0]}. "
+                    f"Number them as it does: {known}{', ...' * (len(names) > 10)}."
+                )
+            labels = objects(names[label] for label in sample.instances.labels)
+            sample = replace(sample, instances=replace(sample.instances, labels=labels))
+        renamed.append(sample)
+    return renamed

@@ -1,0 +1,121 @@
+"""Writing labels in any format, with their images if wanted, and telling what the format could not hold."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from PIL import Image
+
+from ppsuite.errors import UserError
+from ppsuite.files import whole_file
+from ppsuite.formats import base
+from ppsuite.formats.base import Content, Format
+from ppsuite.formats.listing import fold, without_image_suffix
+from ppsuite.images import SUFFIXES, to_rgb8, write_image
+from ppsuite.records import Dataset, Sample
+
+_LOSSES: dict[Content, str] = {
+    "boxes": "holds no objects: {} were left out",
+    "polygons": "holds no free polygons: {} were simplified",
+    "masks": "holds no object masks: {} were reduced to outlines or boxes",
+    "semantic": "holds no semantic maps: {} were left out",
+    "labels": "holds no class names: those of {} objects were left out",
+    "scores": "holds no scores: {} were left out",
+    "ignore": "cannot mark objects as ignored, crowd or difficult: {} lost the mark",
+    "texts": "holds no transcriptions: {} were left out",
+    "text": "holds no text for a whole image: {} were left out",
+}
+
+
+def write(dataset: Dataset, path: str | Path, format: str | None = None, images: bool = False) -> list[str]:
+    """Write truth or predictions, and return sentences on what the format could not hold.
+
+    With `images`, the pictures are put beside the labels, so that the output trains as it stands.
+    """
+    path = Path(path).expanduser()
+    target = writer(path, format)
+    assert target.write
+    return [*target.write(dataset, path, images), *_losses(dataset, target)]
+
+
+def writer(path: Path, format: str | None = None) -> Format:
+    """The format of this name, else the one that the path's extension stands for."""
+    if format and (named := base.get(format)).write:
+        return named
+    writable = [candidate for candidate in base.every() if candidate.write]
+    if not format and path.suffix and (implied := [f for f in writable if f.suffix == path.suffix.lower()]):
+        return implied[0]
+    cause = f"The format {format} is only read" if format else f"The name {path} does not tell which format to write"
+    raise UserError(f"{cause}. Give --to with one of: {', '.join(candidate.name for candidate in writable)}.")
+
+
+def _losses(dataset: Dataset, target: Format) -> list[str]:
+    counts: Counter[Content] = Counter()
+    groups = [sample.instances for sample in dataset.samples if sample.instances]
+    counts["semantic"] = sum(sample.has_semantic for sample in dataset.samples)
+    counts["text"] = sum(bool(sample.text) and sample.instances is None for sample in dataset.samples)
+    if not {"boxes", "polygons", "masks", "semantic"}.intersection(target.holds):
+        counts["boxes"], groups = sum(map(len, groups)), []
+    for found in groups:
+        counts["ignore"] += int(found.ignore.sum())
+        counts["labels"] += int((found.labels != "text").sum())
+        counts["scores"] += 0 if found.scores is None else len(found)
+        counts["texts"] += 0 if found.texts is None else sum(map(bool, found.texts))
+        counts["masks"] += 0 if found.masks is None else sum(mask is not None for mask in found.masks)
+        counts["polygons"] += 0 if found.polygons is None else sum(p is not None for p in found.polygons)
+    lost = [content for content in _LOSSES if counts[content] and content not in target.holds]
+    return [f"The {target.name} format {_LOSSES[content].format(counts[content])}." for content in lost]
+
+
+def file_names(samples: Iterable[Sample]) -> list[str]:
+    """A plain image file name for each sample. No two share a stem, and none leads out of a folder."""
+    names, taken = [], Counter[str]()
+    for sample in samples:
+        name = PurePosixPath(sample.name.replace("\\", "/")).name
+        name = (
+            "".join("_" if letter in '<>:"|?*' or letter < " " else letter for letter in name).lstrip(". ") or "image"
+        )
+        stem = without_image_suffix(name)
+        suffix = name[len(stem) :] or (sample.path.suffix if sample.path else "")
+        if sample.page:
+            stem, suffix = f"{stem.removesuffix('.pdf')}_page{sample.page}", ".png"
+        unique = stem
+        while taken[fold(unique)]:
+            taken[fold(stem)] += 1
+            unique = f"{stem}_{taken[fold(stem)]}"
+        taken[fold(unique)] += 1
+        names.append(unique + (suffix if suffix.lower() in SUFFIXES else ".png"))
+    return names
+
+
+def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) -> list[str]:
+    """Put each sample's picture in `folder` under its name; returns a sentence on those that were not found.
+
+    A picture with an EXIF rotation is saved as its labels see it, so that every tool agrees on where they lie.
+    """
+    missing = []
+    for sample, name in zip(samples, names, strict=True):
+        target = folder / name
+        if sample.path is None and sample.image is None and sample.load_image is None:
+            missing.append(sample.name)
+        elif sample.path and sample.image is None and not (sample.load_image or sample.page or _turned(sample.path)):
+            if not (target.exists() and target.samefile(sample.path)):
+                with whole_file(target) as partial:
+                    shutil.copyfile(sample.path, partial)
+        elif sample.path and target.exists() and target.samefile(sample.path):
+            raise UserError(f"Writing there would replace the image {target}. Name another folder.")
+        else:
+            pixels = sample.pixels()
+            plain = pixels.dtype == np.uint8 and (pixels.ndim == 2 or pixels.shape[2] in (1, 3))
+            write_image(target, pixels if plain else to_rgb8(pixels), quality=97)
+    return [f"{len(missing)} images were not found, and so not copied, such as {missing[0]}."] if missing else []
+
+
+def _turned(path: Path) -> bool:
+    try:
+        with Image.open(path) as picture:
+            return "exif" in picture.info and picture.getexif().get(0x0112, 1) in range(2, 9)
+    except (OSError, ValueError, SyntaxError):
+        return False  # a damaged file is copied as it is, and `data check` names it
