@@ -21,6 +21,17 @@ Content = Literal["boxes", "polygons", "masks", "semantic", "labels", "scores", 
 #: Name: "module:attribute". Of formats that agree on a folder's labels, the earlier one is read.
 FORMATS = {
     "jsonl": "jsonl:JSONL",
+    "icdar15": "text.benchmarks:ICDAR15",
+    "totaltext": "text.benchmarks:TOTAL_TEXT",
+    "ctw1500": "text.benchmarks:CTW1500",
+    "msra": "text.msra:MSRA",
+    "paddleocr": "text.paddleocr:PADDLEOCR",
+    "icdar15-submission": "text.benchmarks:ICDAR15_RESULTS",
+    "ctw1500-submission": "text.benchmarks:CTW1500_RESULTS",
+    "totaltext-submission": "text.benchmarks:TOTAL_TEXT_RESULTS",
+    "words": "text.words:WORDS",
+    "word-files": "text.words:WORD_FILES",
+    "lmdb": "text.word_lmdb:LMDB",
 }
 
 
@@ -55,6 +66,7 @@ class Format:
     write: Callable[[Dataset, Path, bool], list[str]] | None = None
     holds: tuple[Content, ...] = ()
     suffix: str = ""  #: the extension of an output path that stands for this format, such as ".json"
+    as_stored: bool = False  #: its labels fit a photograph's stored pixels, whatever the EXIF orientation says
 
 
 def get(name: str) -> Format:

@@ -78,7 +78,7 @@ def discover(path: str | Path, kind: Kind | None = None, format: str | None = No
     listing = Listing(path)
     found = _candidates(listing, formats, request)
     if listing.with_suffix(".zip") and path.is_dir() and not (found and listing.images):
-        found = _candidates(Listing(path, open_zips=True), formats, request) if not found else found
+        found = _candidates(Listing(path, open_zips=True), formats, request)
     if not found:
         raise _nothing_fits(listing, formats, request)
     return Source(path, _by_part(found, listing.single))

@@ -15,7 +15,7 @@ from ppsuite.files import write_text
 from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, part_of
 from ppsuite.formats.reading import File
-from ppsuite.formats.writing import file_names, place_images
+from ppsuite.formats.writing import listed_images
 from ppsuite.geometry import rle
 from ppsuite.records import Dataset, Instances, Problem, Sample
 
@@ -40,18 +40,19 @@ def to_json(sample: Sample) -> dict[str, Any]:
     return line
 
 
-def _rounded(values: NDArray[Any]) -> list[Any]:
-    rounded = np.round(np.asarray(values, np.float64), 2)
-    return (rounded.astype(np.int64) if (rounded % 1 == 0).all() else rounded).tolist()
+def rounded(values: NDArray[Any]) -> list[Any]:
+    """Coordinates for JSON, to a hundredth of a pixel."""
+    short = np.round(np.asarray(values, np.float64), 2)
+    return (short.astype(np.int64) if (short % 1 == 0).all() else short).tolist()
 
 
 def _instance(found: Instances, i: int, height: int) -> dict[str, Any]:
     item: dict[str, Any] = {"label": found.labels[i]}
     if found.scores is not None:
         item["score"] = round(float(found.scores[i]), 6)
-    item["box"] = _rounded(found.boxes[i])
+    item["box"] = rounded(found.boxes[i])
     if found.polygons is not None and found.polygons[i] is not None:
-        item["polygon"] = _rounded(found.polygons[i])
+        item["polygon"] = rounded(found.polygons[i])
     if found.texts is not None:
         item["text"] = found.texts[i]
     if found.masks is not None and found.masks[i] is not None:
@@ -127,11 +128,9 @@ def _instances(items: list[dict[str, Any]], width: int, height: int) -> Instance
 
 
 def _write(dataset: Dataset, path: Path, images: bool) -> list[str]:
-    path = path / "labels.jsonl" if path.is_dir() or not path.suffix else path
-    samples, notes = dataset.samples, []
+    path, names, notes = listed_images(dataset, path, "labels.jsonl", images)
+    samples = dataset.samples
     if images:
-        names = [f"images/{name}" for name in file_names(samples)]
-        notes = place_images(samples, names, path.parent)
         samples = [replace(sample, name=name, page=None) for sample, name in zip(samples, names, strict=True)]
     write_text(path, "".join(json.dumps(to_json(sample), ensure_ascii=False) + "\n" for sample in samples))
     return notes

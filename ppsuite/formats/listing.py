@@ -17,6 +17,7 @@ from ppsuite.records import Sample
 
 MAX_FILES = 20_000_000
 
+_CROWD = 200
 _PARTS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 _PARTS |= {name: name for name in ("train", "val", "test", "trainval")}
 _IMAGE_FOLDER = re.compile(r"image|img|jpe?g|photo|picture", re.IGNORECASE)
@@ -138,6 +139,14 @@ class Listing:
         for file in self.with_suffix(*suffixes):
             groups[file.folder].append(file)
         return dict(groups)
+
+    def lists(self, files: list[File]) -> list[File]:
+        """Of one folder's files, those that may list many images. In a crowd, most label one image each."""
+        return (
+            files
+            if len(files) <= _CROWD
+            else [f for f in files if not re.search(r"\d", f.stem) or part_of(f.stem)][:_CROWD]
+        )
 
     def get(self, name: str) -> File | None:
         """The file at a path from the root, in any letter case. It may lie outside, as "../classes.txt" does."""

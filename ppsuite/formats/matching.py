@@ -9,6 +9,7 @@ from typing import Any
 
 from ppsuite.errors import UserError
 from ppsuite.formats.listing import fold, without_image_suffix
+from ppsuite.formats.orientation import reoriented
 from ppsuite.records import Dataset, Instances, Sample, objects
 
 log = logging.getLogger(__name__)
@@ -73,20 +74,18 @@ def _keys(sample: Sample) -> Iterator[tuple[Any, ...]]:
         pieces = path.split("/")
         for start in range(len(pieces)):
             yield "path", "/".join(pieces[start:]), page
-    yield "stem", _PREFIX.sub("", without_image_suffix(name).rpartition("/")[2]), page
+    stem = _PREFIX.sub("", without_image_suffix(name).rpartition("/")[2])
+    yield "stem", stem, page
+    if stem.isdigit():
+        yield "number", stem.lstrip("0"), page
 
 
 def _fitted(truth: Sample, predicted: Sample | None) -> Sample:
     if predicted is None:
         nothing = Instances.of(polygons=[], scores=[], texts=[])
         predicted = Sample(truth.name, instances=nothing, text=None if truth.text is None else "", page=truth.page)
-    return replace(
-        predicted,
-        name=truth.name,
-        path=predicted.path or truth.path,
-        width=predicted.width or truth.width,
-        height=predicted.height or truth.height,
-    )
+    predicted = reoriented(replace(predicted, name=truth.name, path=truth.path or predicted.path), truth.as_stored)
+    return replace(predicted, width=predicted.width or truth.width, height=predicted.height or truth.height)
 
 
 def _named_classes(truth: Dataset, predictions: Dataset) -> list[Sample]:

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from PIL import Image
 
 from ppsuite.errors import UserError
 from ppsuite.files import whole_file
 from ppsuite.formats import base
 from ppsuite.formats.base import Content, Format
 from ppsuite.formats.listing import fold, without_image_suffix
+from ppsuite.formats.orientation import reoriented, turning
 from ppsuite.images import SUFFIXES, to_rgb8, write_image
 from ppsuite.records import Dataset, Sample
 
@@ -37,6 +37,8 @@ def write(dataset: Dataset, path: str | Path, format: str | None = None, images:
     path = Path(path).expanduser()
     target = writer(path, format)
     assert target.write
+    if not images:
+        dataset = dataset.subset(reoriented(sample, target.as_stored) for sample in dataset.samples)
     return [*target.write(dataset, path, images), *_losses(dataset, target)]
 
 
@@ -100,7 +102,7 @@ def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) 
         target = folder / name
         if sample.path is None and sample.image is None and sample.load_image is None:
             missing.append(sample.name)
-        elif sample.path and sample.image is None and not (sample.load_image or sample.page or _turned(sample.path)):
+        elif sample.path and sample.image is None and not (sample.load_image or sample.page or turning(sample.path)):
             if not (target.exists() and target.samefile(sample.path)):
                 with whole_file(target) as partial:
                     shutil.copyfile(sample.path, partial)
@@ -113,9 +115,14 @@ def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) 
     return [f"{len(missing)} images were not found, and so not copied, such as {missing[0]}."] if missing else []
 
 
-def _turned(path: Path) -> bool:
-    try:
-        with Image.open(path) as picture:
-            return "exif" in picture.info and picture.getexif().get(0x0112, 1) in range(2, 9)
-    except (OSError, ValueError, SyntaxError):
-        return False  # a damaged file is copied as it is, and `data check` names it
+def listed_images(dataset: Dataset, path: Path, default: str, images: bool) -> tuple[Path, list[str], list[str]]:
+    """For a format that is one list: its file, what it calls each image, and notes. `path` may be its folder."""
+    path = path / default if path.is_dir() or not path.suffix else path
+    if not images:
+        names = (
+            file_names(dataset.samples) if any(s.page for s in dataset.samples) else [s.name for s in dataset.samples]
+        )
+        return path, names, []
+    folder = "images" if path.name == default else f"{path.stem}_images"  # several lists may share a folder
+    names = [f"{folder}/{name}" for name in file_names(dataset.samples)]
+    return path, names, place_images(dataset.samples, names, path.parent)

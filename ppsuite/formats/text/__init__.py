@@ -1,0 +1,1 @@
+"""Formats for outlined text and for word crops."""

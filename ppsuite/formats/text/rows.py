@@ -1,0 +1,125 @@
+"""Rows of "x,y,...,text", in which nothing marks where the coordinates end and a text such as "1,000" begins."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ppsuite.formats.text.regions import Region
+
+#: "007" is a text, never a coordinate.
+_NUMBER = r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_FIRST = re.compile(rf'\s*"?{_NUMBER}"?(?: *([,;\t|])| )', re.ASCII)
+_CELL = re.compile(rf'\s*(?:{_NUMBER}|"{_NUMBER}")\s*', re.ASCII)
+_SCORE = re.compile(r"\s*(0|1|0?\.\d+|1\.0+|\d(?:\.\d+)?e-\d+)\s*(?:[,;\t ](.*))?")
+_SCRIPT = re.compile(r"(?:Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None),")
+
+
+@dataclass
+class Row:
+    where: str
+    cells: list[str]
+    separator: str
+    numbers: list[float]  #: the cells before the first that is not a number
+
+    @property
+    def has_words(self) -> bool:
+        return any(cell.strip() for cell in self.cells[len(self.numbers) :])
+
+
+def split(line: str, where: str = "") -> Row | None:
+    """None unless the line starts with a number and a separator."""
+    if not (first := _FIRST.match(line)):
+        return None
+    cells = line.split(first[1])
+    count = next((i for i, cell in enumerate(cells) if not _CELL.fullmatch(cell)), len(cells))
+    return Row(where, cells, first[1] or " ", [float(cell.strip().strip('"')) for cell in cells[:count]])
+
+
+def are_offsets(rows: Sequence[Row]) -> bool:
+    """Whether these are CTW1500's first labels: a box, then 14 points measured from its corner."""
+    full = np.array([row.numbers for row in rows if len(row.numbers) == 32]).reshape(-1, 16, 2)
+    size, offsets = full[:, 1] - full[:, 0], full[:, 2:]
+    slack = size / 4 + 2
+    spanned = (np.abs(offsets.min(axis=1)) <= slack) & (np.abs(offsets.max(axis=1) - size) <= slack)
+    return 2 * int(spanned.all(axis=1).sum()) >= len(rows) > 0
+
+
+def usual_count(rows: Sequence[Row]) -> int:
+    """4, 8 or 28 if most rows have that many coordinates and none is plainly a longer polygon; else 0."""
+    counts = [len(row.numbers) // 2 * 2 for row in rows]
+    for usual in (4, 8, 28):
+        longer = any(count > usual and row.has_words for count, row in zip(counts, rows, strict=True))
+        if 2 * counts.count(usual) >= len(rows) > 0 and not longer and max(counts) <= usual + 2:
+            return usual
+    return 0
+
+
+def regions(rows: Sequence[Row], fixed: int = 0) -> list[Region | None]:
+    """All the rows of one data set, which are judged together. None stands for a row that is cut short or garbled.
+
+    `fixed` is the number of coordinates that the format prescribes.
+    """
+    if are_offsets(rows):
+        return [_from_offsets(row) for row in rows]
+    worded = 2 * sum(row.has_words or len(row.numbers) % 2 for row in rows) >= len(rows)
+    fixed = fixed or (usual_count(rows) if worded else 0)
+    found = [_region(row, fixed, worded) for row in rows]
+    _settle_tails([region for region in found if region])
+    return found
+
+
+def _from_offsets(row: Row) -> Region | None:
+    if len(row.numbers) < 32:
+        return None
+    points = np.array(row.numbers[:32]).reshape(16, 2)
+    return Region(row.where, points[2:] + points[0], row.separator.join(row.cells[32:]).strip() or None)
+
+
+def _region(row: Row, fixed: int, worded: bool) -> Region | None:
+    count = len(row.numbers) // 2 * 2
+    if count < max(fixed, 2) or (not worded and len(row.numbers) % 2):
+        return None
+    if fixed and worded and (count == fixed + 2 or not row.has_words) and count <= fixed + 4:
+        count = fixed
+    elif worded and count == len(row.cells) and count >= 10 and re.fullmatch(r"\d\d\d", row.cells[-1].strip()):
+        count -= 2  # the other rows have a text, so this one ends in a number such as "12,500"
+    tail = row.cells[count:]
+    if len(tail) > 3 and sum(bool(_CELL.fullmatch(cell)) for cell in tail) > 2 and not fixed:
+        return None  # a garbled coordinate, with more after it
+    if len(tail) > 1 and not "".join(tail).strip():
+        tail = [""]
+    text = row.separator.join(tail).strip() if tail and (worded or row.has_words) else None
+    if text and row.separator in text and re.fullmatch(r'"(?:[^"]|"")*"', text):
+        text = text[1:-1].replace('""', '"')  # quoted by a spreadsheet
+    points = np.array(row.numbers[:count]).reshape(-1, 2)
+    if fixed == count == 4:  # ICDAR 2013 has boxes
+        (left, top), (right, bottom) = points
+        points = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+    return Region(row.where, points, text)
+
+
+def _settle_tails(found: list[Region]) -> None:
+    """What follows the points of every row alike is no text: a confidence, a script's name, "####" or quotes."""
+    tails = [region.text or "" for region in found]
+    scores = [_SCORE.fullmatch(tail) for tail in tails]
+    if all(scores) and any("." in score[1] for score in scores if score):
+        for region, score in zip(found, filter(None, scores), strict=True):
+            region.score, region.text = float(score[1]), score[2]
+        return
+    marked = 2 * sum(tail.startswith("####") for tail in tails) >= len(tails)
+    scripted = all(map(_SCRIPT.match, tails))
+    quoted = len(tails) > 1 and all(len(tail) > 1 and tail[0] == tail[-1] == '"' for tail in tails)
+    for region, tail in zip(found, tails, strict=True):
+        if marked and region.text:
+            region.text = tail.removeprefix("####")
+        elif scripted:
+            region.text = tail.partition(",")[2]
+        elif quoted:
+            region.text = unquoted(tail)
+
+
+def unquoted(text: str) -> str:
+    """The inside of a quoted text, with ICDAR's escapes or a spreadsheet's undone."""
+    return re.sub(r'\\(["\\])|"(")', lambda match: match[1] or match[2], text[1:-1])
