@@ -2,7 +2,7 @@
 
 from paddle import Tensor, nn
 
-from ppsuite.nn import ops
+from ppsuite.nn import native, ops
 
 
 class Conv(nn.Conv2D):
@@ -20,6 +20,8 @@ class Conv(nn.Conv2D):
         super().__init__(inputs, outputs, kernel, stride, (kernel - 1) // 2, groups=groups, bias_attr=bias and None)
 
     def forward(self, x: Tensor) -> Tensor:
+        if native.can_convolve(x, self):
+            return native.convolve(x, self)
         return super().forward(x)
 
 
