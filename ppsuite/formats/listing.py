@@ -5,10 +5,10 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ppsuite.errors import UserError
 from ppsuite.formats.reading import ZIP_ERRORS, File, archive
@@ -17,6 +17,7 @@ from ppsuite.records import Sample
 
 MAX_FILES = 20_000_000
 
+_Key = TypeVar("_Key")
 _CROWD = 200
 _PARTS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 _PARTS |= {name: name for name in ("train", "val", "test", "trainval")}
@@ -49,12 +50,16 @@ def part_of(name: str) -> str:
     return ""
 
 
-def by_part(files: Iterable[File]) -> dict[str, list[File]]:
-    """Label files, one to an image, grouped by the split that their folder names."""
+def grouped(files: Iterable[File], key: Callable[[File], _Key]) -> dict[_Key, list[File]]:
     groups = defaultdict(list)
     for file in files:
-        groups[part_of(file.folder)].append(file)
+        groups[key(file)].append(file)
     return dict(groups)
+
+
+def by_part(files: Iterable[File]) -> dict[str, list[File]]:
+    """Label files, one to an image, grouped by the split that their folder names."""
+    return grouped(files, lambda file: part_of(file.folder))
 
 
 def _hidden(name: str) -> bool:
@@ -120,10 +125,7 @@ class Listing:
 
     @cached_property
     def _by_suffix(self) -> dict[str, list[File]]:
-        groups = defaultdict(list)
-        for file in self.files:
-            groups[file.suffix].append(file)
-        return dict(groups)
+        return grouped(self.files, lambda file: file.suffix)
 
     @cached_property
     def images(self) -> list[File]:
@@ -135,10 +137,7 @@ class Listing:
 
     def folders(self, *suffixes: str) -> dict[str, list[File]]:
         """The same, grouped by folder."""
-        groups = defaultdict(list)
-        for file in self.with_suffix(*suffixes):
-            groups[file.folder].append(file)
-        return dict(groups)
+        return grouped(self.with_suffix(*suffixes), lambda file: file.folder)
 
     def lists(self, files: list[File]) -> list[File]:
         """Of one folder's files, those that may list many images. In a crowd, most label one image each."""
@@ -173,7 +172,8 @@ class Listing:
         """The image that the label file `near` calls `name`: a path, a file name or a stem.
 
         A path is tried from the label's folder and those above it. Else the name is sought in every folder; of several,
-        the one in the same split and the nearest wins, and a tie finds nothing. A bare stem never crosses splits.
+        the one in the same split and the nearest wins, and a tie finds nothing. A missing image stays missing: its
+        namesake in another split or another folder of the set does not stand in for it.
         """
         name = name.strip().replace("\\", "/")
         stem = without_image_suffix(name)
@@ -182,11 +182,17 @@ class Listing:
                 # Outside the root, only a path with a folder in it is evidence enough.
                 if ("/" in name or not folder.startswith("..")) and (found := self.get(posixpath.join(folder, name))):
                     return found
-        key = fold(stem).rpartition("/")[2]
-        part = part or part_of(near.folder) or part_of(near.name if stem != name else "") or self._own_part
-        options = self._by_stem.get(key) or self._close_by.get(key, [])
-        if stem == name:
+        written, _, key = fold(stem).rpartition("/")
+        if not written and near.suffix not in SUFFIXES and len(beside := self._beside.get((near.folder, key), [])) == 1:
+            return beside[0]
+        part = part_of(written) or part or part_of(near.folder) or self._own_part or part_of(near.name)
+        options = [file for file in self._by_stem.get(key, []) if file != near]
+        if not options and (not self.images or near.suffix in SUFFIXES):
+            options = [file for file in self._close_by.get(key, []) if file.location != near.location]
+        if (stem == name and not self.single) or part == "test" or part in self._image_parts:
             options = [file for file in options if not _other_split(part_of(file.folder), part)]
+        if (home := written.rpartition("/")[2]) in self._image_homes:
+            options = [file for file in options if fold(file.folder).rpartition("/")[2] == home]
         if len(options) < 2:
             return options[0] if options else None
         ranked = sorted(((_fit(file, name, near, part), file) for file in options), key=lambda pair: pair[0])
@@ -201,20 +207,33 @@ class Listing:
 
     @cached_property
     def _own_part(self) -> str:
-        return part_of("/".join(self.path.absolute().parts[-2 if self.single else -1 :]))
+        """The split of labels that were named alone. A whole set's folder may well be called "train_data"."""
+        return "" if self.images else part_of(self.path.name) or part_of(self.root.absolute().name)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[File]]:
         return _index(self.images)
 
     @cached_property
+    def _beside(self) -> dict[tuple[str, str], list[File]]:
+        return grouped(self.images, lambda file: (file.folder, fold(file.stem)))
+
+    @cached_property
+    def _image_parts(self) -> set[str]:
+        return {part_of(file.folder) for file in self.images}
+
+    @cached_property
+    def _image_homes(self) -> set[str]:
+        return {fold(folder).rpartition("/")[2] for folder in {file.folder for file in self.images} if folder}
+
+    @cached_property
     def _close_by(self) -> dict[str, list[File]]:
         """Images near labels that were named alone. Only likely folders are opened: the root may be anywhere."""
         root = Path(os.path.normpath(self.root.absolute()))
         folders = [("", root)] if self.single else []
-        if self.single or _MASK_FOLDER.search(root.name) or re.search("gt|txt|xml|json|format", root.name.lower()):
+        inside = folders.copy()
+        if _MASK_FOLDER.search(root.name) or re.search("gt|txt|xml|json|format|fold", root.name.lower()):
             folders.append(("../", root.parent))
-        inside = [("", root)] if self.single else []
         beyond = [("../../", root.parent.parent)] if part_of(root.name) else []  # from labels/train to images/train
         for prefix, folder in [*inside, ("../", root.parent), *beyond]:
             for entry in _entries(folder):
@@ -237,10 +256,7 @@ def sample_of(image: File | None, **fields: Any) -> Sample:
 
 
 def _index(images: Iterable[File]) -> dict[str, list[File]]:
-    groups = defaultdict(list)
-    for file in images:
-        groups[fold(file.stem)].append(file)
-    return dict(groups)
+    return grouped(images, lambda file: fold(file.stem))
 
 
 @lru_cache(maxsize=4096)

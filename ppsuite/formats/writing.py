@@ -71,25 +71,33 @@ def _losses(dataset: Dataset, target: Format) -> list[str]:
     return [f"The {target.name} format {_LOSSES[content].format(counts[content])}." for content in lost]
 
 
-def file_names(samples: Iterable[Sample]) -> list[str]:
-    """A plain image file name for each sample. No two share a stem, and none leads out of a folder."""
-    names, taken = [], Counter[str]()
-    for sample in samples:
+class FileNames:
+    """Gives each sample a plain image file name. No two share a stem, and none leads out of a folder."""
+
+    def __init__(self) -> None:
+        self._taken = Counter[str]()
+
+    def take(self, sample: Sample) -> str:
         name = PurePosixPath(sample.name.replace("\\", "/")).name
-        name = (
-            "".join("_" if letter in '<>:"|?*' or letter < " " else letter for letter in name).lstrip(". ") or "image"
-        )
+        name = "".join("_" if letter in '<>:"|?*' or letter < " " else letter for letter in name)
+        name = name.lstrip(". ") or "image"
         stem = without_image_suffix(name)
         suffix = name[len(stem) :] or (sample.path.suffix if sample.path else "")
+        if stem.lower().endswith(".pdf"):
+            stem, suffix = stem[:-4], ".png"
         if sample.page:
-            stem, suffix = f"{stem.removesuffix('.pdf')}_page{sample.page}", ".png"
+            stem, suffix = f"{stem}_page{sample.page}", ".png"
         unique = stem
-        while taken[fold(unique)]:
-            taken[fold(stem)] += 1
-            unique = f"{stem}_{taken[fold(stem)]}"
-        taken[fold(unique)] += 1
-        names.append(unique + (suffix if suffix.lower() in SUFFIXES else ".png"))
-    return names
+        while self._taken[fold(unique)]:
+            self._taken[fold(stem)] += 1
+            unique = f"{stem}_{self._taken[fold(stem)]}"
+        self._taken[fold(unique)] += 1
+        return unique + (suffix if suffix.lower() in SUFFIXES else ".png")
+
+
+def file_names(samples: Iterable[Sample]) -> list[str]:
+    """A name from `FileNames` for each sample."""
+    return list(map(FileNames().take, samples))
 
 
 def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) -> list[str]:

@@ -45,7 +45,9 @@ def _dialect(files: list[File]) -> str | None:
         return "ctw1500"
     if files[0].base.lower().startswith("res_") or not any(row.has_words or len(row.numbers) % 2 for row in found):
         return "icdar15" if files[0].base.lower().startswith("gt_") else "results"
-    return {4: "icdar15", 8: "icdar15", 28: "ctw1500"}.get(rows.usual_count(found), "totaltext")
+    if prefixed and all(len(row.numbers) < 10 for row in found):
+        return "icdar15"
+    return {8: "icdar15", 28: "ctw1500"}.get(rows.usual_count(found), "totaltext")
 
 
 def _text_folders(listing: Listing) -> Iterator[tuple[str | None, list[File]]]:
@@ -74,7 +76,8 @@ def _parse(points: Points, fixed: int, files: Sequence[File], problems: list[Pro
                 problems.append(bad_row(f"{file}:{number}", "x,y pairs and then any text", line))
     for regions, row, region in zip(owners, pending, rows.regions(pending, fixed), strict=True):
         if region is None:
-            problems.append(bad_row(row.where, "whole x,y pairs, as in the other rows", row.separator.join(row.cells)))
+            expected = 'x,y pairs as in the other rows, then the text (quoted if it is like "1,a")'
+            problems.append(bad_row(row.where, expected, row.separator.join(row.cells)))
         else:
             region.points = region.points[:, ::-1] if points == "yx" else region.points
             regions.append(region)
@@ -109,8 +112,10 @@ def _all_start(files: list[File], *prefixes: str) -> bool:
 
 
 def _parse_icdar(points: Points, files: Sequence[File], problems: list[Problem]) -> list[list[Region]]:
+    """Four corners, or ICDAR 2013's boxes; but other sets begin alike and go on with longer polygons."""
     first = [row for file in files[:_SNIFFED_FILES] for row in map(rows.split, file.head().splitlines()) if row]
-    return _parse(points, 4 if rows.usual_count(first) == 4 else 8, files, problems)
+    named = files[0].base.lower().startswith("gt_")
+    return _parse(points, (4 if rows.usual_count(first) == 4 else 8) if named else 0, files, problems)
 
 
 def _find_results(listing: Listing, request: Request) -> Iterator[Part]:
@@ -143,7 +148,7 @@ def _write_icdar_results(dataset: Dataset, path: Path, images: bool) -> list[str
 
 
 def _write_total_text(dataset: Dataset, path: Path, images: bool) -> list[str]:
-    lines = ((f"{whole_numbers(r.points)},{r.text or ''}" for r in regions_of(s)) for s in dataset.samples)
+    lines = ((f"{whole_numbers(r.points)},{rows.guarded(r.text)}" for r in regions_of(s)) for s in dataset.samples)
     return folders.write_files(dataset, path, images, "poly_gt_{}.txt", lines)
 
 

@@ -62,7 +62,7 @@ def _read(listing: Listing, files: list[File], parse: Parser, part: str) -> Data
         sample = listing.sample(image_name(listing, file), file, part, instances=found, as_stored=True)
         sample.as_stored = not fits_only_shown(sample)
         dataset.samples.append(sample)
-    images = (listing.find_image(sample.name, file, part) for sample, file in zip(dataset.samples, files, strict=True))
+    images = (listing.find_image(image_name(listing, file), file, part) for file in files)
     dataset.problems += unlabelled(listing, filter(None, images), files[0].suffix)
     return dataset
 

@@ -22,13 +22,13 @@ from ppsuite.records import Dataset, Problem
 PLACEHOLDERS = ("TEMPORARY", "待识别")
 
 _ROW = re.compile(r"(.{1,1000}?)[\t ,;](\[\s*(?:[{\[].*|\]\s*))")
-_FILLED = re.compile(r'[\t ,;]\[\s*(?:\{\s*"|\[\s*\[)')
+_FILLED = re.compile(r'[\t ,;]\[\s*(?:\{\s*"|\[\s*\[\s*[-\d])')
 
 
 def is_list(head: str) -> bool:
     """Whether a file starts with such rows. In a list of words, a text may be "[]", but not every text."""
     rows = [line for line in head.splitlines() if line.strip()]
-    if not rows or rows[0].lstrip().startswith(("{", "[{")):
+    if not rows or rows[0].lstrip().startswith(("{", "[", "x:")):
         return False
     return bool(_FILLED.search(head)) or all(map(_ROW.fullmatch, rows[:-1] or rows))
 

@@ -15,7 +15,7 @@ MAX_MATRIX_BYTES = 16 << 20
 
 _START = re.compile(r"\s*x:\s*\[\[")
 _RECORD = re.compile(
-    r"\s*x:\s*\[\[([^\]]*)\]\]\s*,\s*y:\s*\[\[([^\]]*)\]\]\s*,\s*ornt:\s*\[([^\]]*)\]\s*,\s*transcriptions:\s*\[(.*)\]\W*"
+    r"\s*x:\s*\[\[([^\]]*)\]\]\s*,\s*y:\s*\[\[([^\]]*)\]\]\s*,\s*ornt:\s*\[([^\]]*)\]\s*,\s*transcriptions:\s*\[(.*)\][\s,]*"
 )
 _ESCAPE = re.compile(r"\\(x[0-9a-f]{2}|u[0-9a-f]{4}|['\"\\])")
 

@@ -13,6 +13,7 @@ _NUMBER = r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _FIRST = re.compile(rf'\s*"?{_NUMBER}"?(?: *([,;\t|])| )', re.ASCII)
 _CELL = re.compile(rf'\s*(?:{_NUMBER}|"{_NUMBER}")\s*', re.ASCII)
 _SCORE = re.compile(r"\s*(0|1|0?\.\d+|1\.0+|\d(?:\.\d+)?e-\d+)\s*(?:[,;\t ](.*))?")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _SCRIPT = re.compile(r"(?:Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None),")
 
 
@@ -47,13 +48,22 @@ def are_offsets(rows: Sequence[Row]) -> bool:
 
 
 def usual_count(rows: Sequence[Row]) -> int:
-    """4, 8 or 28 if most rows have that many coordinates and none is plainly a longer polygon; else 0."""
-    counts = [len(row.numbers) // 2 * 2 for row in rows]
-    for usual in (4, 8, 28):
-        longer = any(count > usual and row.has_words for count, row in zip(counts, rows, strict=True))
-        if 2 * counts.count(usual) >= len(rows) > 0 and not longer and max(counts) <= usual + 2:
-            return usual
-    return 0
+    """4, 8 or 28 if most rows have that many coordinates and none has more; else 0."""
+    counts = [_coordinates(row, worded=True) for row in rows]
+    # A row of nothing but pairs may end in a text such as "12,500".
+    least = [min(count, len(row.cells) - 1) // 2 * 2 for count, row in zip(counts, rows, strict=True)]
+    return next((n for n in (4, 8, 28) if 2 * counts.count(n) >= len(rows) > 0 and max(least) <= n), 0)
+
+
+def _coordinates(row: Row, worded: bool) -> int:
+    """How many of the numbers are coordinates. A last pair far from the rest is a text, such as "12,500"."""
+    count = len(row.numbers) // 2 * 2
+    if not worded or (count not in (10, 30) and (count < 10 or count < len(row.cells))):
+        return count
+    xs, ys = row.numbers[0:count:2], row.numbers[1:count:2]
+    reach = max(max(xs[:-1]) - min(xs[:-1]), max(ys[:-1]) - min(ys[:-1]))
+    near = all(min(values[:-1]) - reach <= values[-1] <= max(values[:-1]) + reach for values in (xs, ys))
+    return count if near else count - 2
 
 
 def regions(rows: Sequence[Row], fixed: int = 0) -> list[Region | None]:
@@ -78,21 +88,18 @@ def _from_offsets(row: Row) -> Region | None:
 
 
 def _region(row: Row, fixed: int, worded: bool) -> Region | None:
-    count = len(row.numbers) // 2 * 2
+    count = _coordinates(row, worded)
+    if fixed and worded and count == fixed + 2 == len(row.cells):
+        count = fixed
     if count < max(fixed, 2) or (not worded and len(row.numbers) % 2):
         return None
-    if fixed and worded and (count == fixed + 2 or not row.has_words) and count <= fixed + 4:
-        count = fixed
-    elif worded and count == len(row.cells) and count >= 10 and re.fullmatch(r"\d\d\d", row.cells[-1].strip()):
-        count -= 2  # the other rows have a text, so this one ends in a number such as "12,500"
     tail = row.cells[count:]
-    if len(tail) > 3 and sum(bool(_CELL.fullmatch(cell)) for cell in tail) > 2 and not fixed:
-        return None  # a garbled coordinate, with more after it
+    numbers = sum(bool(_CELL.fullmatch(cell)) for cell in tail)
+    if not fixed and numbers and (numbers > 2 or tail[-1].strip()[:1].isalpha()) and not _SCORE.fullmatch(tail[0]):
+        return None  # a coordinate is missing or garbled
     if len(tail) > 1 and not "".join(tail).strip():
         tail = [""]
     text = row.separator.join(tail).strip() if tail and (worded or row.has_words) else None
-    if text and row.separator in text and re.fullmatch(r'"(?:[^"]|"")*"', text):
-        text = text[1:-1].replace('""', '"')  # quoted by a spreadsheet
     points = np.array(row.numbers[:count]).reshape(-1, 2)
     if fixed == count == 4:  # ICDAR 2013 has boxes
         (left, top), (right, bottom) = points
@@ -116,8 +123,13 @@ def _settle_tails(found: list[Region]) -> None:
             region.text = tail.removeprefix("####")
         elif scripted:
             region.text = tail.partition(",")[2]
-        elif quoted:
+        elif quoted or (_QUOTED.fullmatch(tail) and re.search(r'[,;\t]|."".', tail)):  # a spreadsheet quotes these
             region.text = unquoted(tail)
+
+
+def guarded(text: str | None) -> str:
+    """The text for the end of a row of any length: in quotes if it could be taken for more coordinates."""
+    return '"{}"'.format(text.replace('"', '""')) if text and "," in text and split(text) else text or ""
 
 
 def unquoted(text: str) -> str:

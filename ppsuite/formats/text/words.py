@@ -18,7 +18,7 @@ from ppsuite.images import SUFFIXES
 from ppsuite.records import Dataset, Problem, Sample
 
 _ROW = re.compile(rf'"?([^\t]{{1,1000}}?\.(?:{"|".join(s[1:] for s in SUFFIXES)}))"?(?: *([\t,;|])| )(.*)', re.I)
-_TEXT_COLUMN = re.compile(r"[\t,;|]\W*(text|words?|label|transcription|identity|gt|prediction)\W*$", re.I)
+_TEXT_COLUMN = re.compile(r"[\t,;|]\W{0,3}(text|words?|label|transcription|identity|gt|prediction)\W*$", re.I)
 #: PPOCRLabel's ticks, and ICDAR's places of the words in their crops.
 _NOT_LISTS = ("filestate.txt", "coords.txt")
 _HEADER_LINES = 3
