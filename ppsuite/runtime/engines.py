@@ -1,0 +1,99 @@
+"""The programs that run an exported graph."""
+
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsuite.errors import UserError, unknown
+from ppsuite.runtime.folder import ModelFolder
+
+#: From an N x C x H x W batch to the graph's outputs, in order. Any thread may call it.
+Engine = Callable[[NDArray[np.float32]], list[NDArray[Any]]]
+
+_CACHED_SHAPES = 8  # oneDNN keeps compiled kernels for each input shape, without end unless capped
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Where and how a graph runs."""
+
+    engine: str
+    gpu: int | None
+    threads: int
+
+    @classmethod
+    def choose(cls, device: str = "cpu", engine: str | None = None, threads: int | None = None) -> "Hardware":
+        """ONNX Runtime on a CPU and Paddle Inference on a GPU, unless told."""
+        kind, _, number = device.lower().replace("cuda", "gpu").partition(":")
+        if kind not in ("cpu", "gpu") or not (number or "0").isdigit():
+            raise UserError(f"Unknown device '{device}'. Use cpu, gpu or gpu:N.")
+        engine = (engine or ("paddle" if kind == "gpu" else "onnx")).lower()
+        if engine not in ("onnx", "paddle"):
+            raise unknown("engine", engine, ["onnx", "paddle"])
+        if threads is not None and threads < 1:
+            raise UserError(f"threads must be at least 1, not {threads}.")
+        return cls(engine, int(number or 0) if kind == "gpu" else None, threads or core_count())
+
+
+def start_engine(folder: ModelFolder, hardware: Hardware) -> Engine:
+    """Load the folder's graph."""
+    try:
+        return _onnx(folder, hardware) if hardware.engine == "onnx" else _paddle(folder, hardware)
+    except UserError:
+        raise
+    except Exception as error:  # neither engine's errors have a common base
+        cause = " ".join(str(error).split())[:200]
+        advice = f"Make it again with: ppsuite export {folder.path} --out DIR"
+        raise UserError(f"The {hardware.engine} graph in {folder.path} does not load ({cause}). {advice}") from error
+
+
+def _onnx(folder: ModelFolder, hardware: Hardware) -> Engine:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = hardware.threads, 3
+    options.enable_mem_pattern = False  # a pattern is kept for each input shape
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # other stages need the cores
+    providers: list[Any] = ["CPUExecutionProvider"]
+    if hardware.gpu is not None:
+        if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+            raise UserError("This ONNX Runtime has no GPU support. Install onnxruntime-gpu, or use --engine paddle.")
+        providers.insert(0, ("CUDAExecutionProvider", {"device_id": hardware.gpu}))
+    session = onnxruntime.InferenceSession(folder.onnx, options, providers)
+    name = session.get_inputs()[0].name
+    return lambda batch: session.run(None, {name: batch})
+
+
+def _paddle(folder: ModelFolder, hardware: Hardware) -> Engine:
+    from ppsuite.framework import paddle, require_gpu
+
+    config = paddle.inference.Config(*map(str, folder.paddle_pair))
+    config.disable_glog_info()
+    if hardware.gpu is not None:
+        require_gpu(hardware.gpu)
+        config.enable_use_gpu(256, hardware.gpu)
+    else:
+        config.disable_gpu()
+        config.enable_mkldnn()
+        config.set_mkldnn_cache_capacity(_CACHED_SHAPES)
+        config.set_cpu_math_library_num_threads(hardware.threads)
+    predictor = paddle.inference.create_predictor(config)
+    lock = threading.Lock()  # a predictor is not safe to share
+
+    def run(batch: NDArray[np.float32]) -> list[NDArray[Any]]:
+        with lock:
+            predictor.get_input_handle(predictor.get_input_names()[0]).copy_from_cpu(np.ascontiguousarray(batch))
+            predictor.run()
+            return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
+
+    return run

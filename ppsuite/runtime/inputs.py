@@ -1,0 +1,63 @@
+"""From what users name (files, folders, documents, arrays) to one sample for each picture or page."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from ppsuite.errors import ImageError, UserError
+from ppsuite.images import SUFFIXES, ImageLike, page_count, read_image
+from ppsuite.records import Sample
+
+Input = ImageLike | Sample
+
+OVERLAY_SUFFIX = ".overlay.jpg"  # a folder's files with this ending are earlier results, not inputs
+
+
+def samples_of(inputs: Iterable[Input]) -> Iterator[Sample]:
+    """Samples in input order. No picture is decoded yet, and a bad one raises only when it is."""
+    for item in inputs:
+        if isinstance(item, Sample):
+            yield item
+        elif isinstance(item, str | Path):
+            for file in files_in(Path(item)):
+                yield from _pages(file, partial(Sample, str(file), path=file))
+        elif isinstance(item, bytes):
+            yield from _pages(item, partial(Sample, ""))
+        else:
+            yield Sample("", load_image=partial(read_image, item))
+
+
+def files_in(path: Path) -> list[Path]:
+    """A file itself, or a folder's pictures and PDFs at any depth, with page2 before page10."""
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in SUFFIXES | {".pdf"}
+        and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
+        and not file.name.endswith(OVERLAY_SUFFIX)
+        and not file.is_dir()
+    ]
+    if not files:
+        raise UserError(f"{path} holds no pictures or PDF files.")
+    return sorted(files, key=_natural)
+
+
+def _natural(file: Path) -> list[str | int]:
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", file.as_posix()))]
+
+
+def _pages(source: Path | bytes, make: Callable[..., Sample]) -> Iterator[Sample]:
+    try:
+        count = page_count(source)
+    except ImageError as error:
+        yield make(load_image=partial(_raise, error))
+        return
+    for page in range(count):
+        yield make(page=page + 1 if count > 1 else None, load_image=partial(read_image, source, page))
+
+
+def _raise(error: ImageError) -> None:
+    raise error

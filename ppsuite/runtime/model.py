@@ -1,0 +1,84 @@
+"""What `ppsuite.load` returns: something to call on one picture, or to stream many through."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ppsuite.errors import ImageError, UserError
+from ppsuite.parallel import run_ahead
+from ppsuite.records import Dataset, Kind, Sample
+from ppsuite.runtime.inputs import Input, samples_of
+from ppsuite.runtime.prediction import Prediction
+
+
+class Model(ABC):
+    """A network or a pipeline of them. Several threads may call one model."""
+
+    kind: Kind  #: the labels that score it
+    metrics: tuple[str, ...]
+    classes: tuple[str, ...] = ()
+    semantic_classes: tuple[str, ...] = ()
+    workers: int = 2  #: pictures in hand at once while streaming
+
+    @abstractmethod
+    def label(self, image: NDArray[Any]) -> Sample:
+        """A nameless sample with what the model finds in these pixels."""
+
+    def adapt_truth(self, truth: Dataset) -> Dataset:
+        """Labels in the form that this model is scored on."""
+        return truth
+
+    def __call__(self, image: Input) -> Prediction:
+        """The result for one picture: a path, bytes, a PIL image or an RGB array."""
+        first, *more = islice(samples_of([image]), 2)
+        if more:
+            raise UserError(
+                f"{image if isinstance(image, str | Path) else 'This'} holds several pictures: use .stream()."
+            )
+        return self._predict(first)
+
+    def stream(
+        self, inputs: Input | Iterable[Input], on_error: Callable[[ImageError], None] | None = None
+    ) -> Iterator[Prediction]:
+        """A result for each picture or page, in order. A bad picture raises, unless `on_error` takes it.
+
+        >>> for result in model.stream(["scan.pdf", "photos"]):
+        ...     print(result.name, result.page, len(result.instances))
+        """
+        single = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable) or getattr(inputs, "ndim", 4) < 4
+        samples = samples_of([inputs] if single else inputs)  # type: ignore[arg-type, list-item]
+        for future in run_ahead(ThreadPoolExecutor(self.workers), self._predict, samples, self.workers):
+            try:
+                result = future.result()
+            except ImageError as error:
+                if on_error is None:
+                    raise
+                on_error(error)
+            else:
+                yield result
+
+    def _predict(self, sample: Sample) -> Prediction:
+        image = sample.pixels()
+        try:
+            found = self.label(image)
+        except ImageError as error:
+            raise ImageError(f"{sample.name or 'The image'}: {error}") from error
+        result = Prediction(**vars(found), semantic_classes=self.semantic_classes)
+        return replace(
+            result,
+            name=sample.name,
+            path=sample.path,
+            page=sample.page,
+            as_stored=sample.as_stored,
+            load_image=sample.load_image,
+            image=image,
+            width=image.shape[1],
+            height=image.shape[0],
+            extras={**found.extras, **{key: sample.extras[key] for key in ("id",) if key in sample.extras}},
+        )

@@ -1,0 +1,30 @@
+"""`model.json`: all that is needed, beside the weights, to rebuild and run a model."""
+
+from typing import Any
+
+from pydantic import Field
+
+from ppsuite.geometry.sizing import SizePolicy
+from ppsuite.runtime.scaling import Scaling
+from ppsuite.settings import Settings
+
+FORMAT_VERSION = 1
+
+
+class ModelSpec(Settings):
+    """The task checks `network` and `decoder` against its own settings."""
+
+    format_version: int = FORMAT_VERSION
+    task: str
+    network: dict[str, Any]  #: the recipe's `network`
+    size: SizePolicy
+    scaling: Scaling
+    outputs: tuple[str, ...]  #: names for the graph's outputs, in order
+    decoder: dict[str, Any]
+    classes: tuple[str, ...] = ()  #: of instances; or a recogniser's characters
+    semantic_classes: tuple[str, ...] = ()
+    provenance: dict[str, Any] = Field(default_factory=dict)
+
+    def with_decoder(self, **changes: Any) -> "ModelSpec":
+        """The same model with other decoder settings."""
+        return self.model_copy(update={"decoder": {**self.decoder, **changes}})
