@@ -1,0 +1,71 @@
+"""The parts of a data set that training may read. A part named test is never among them."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+from ppsuite import formats
+from ppsuite.errors import UserError
+from ppsuite.records import Dataset, Kind
+from ppsuite.training.settings import Data
+
+log = logging.getLogger(__name__)
+
+
+def require_data(data: Data) -> Path:
+    """The data's path; if it is missing, say what is wanted and where."""
+    if data.path is None:
+        raise UserError(f"Give the labelled pictures with --data PATH. {data.hint}".strip())
+    path = Path(data.path).expanduser()
+    if not path.exists():
+        raise UserError(f"There is no data at {path}. Put it there, or give --data PATH. {data.hint}".strip())
+    return path
+
+
+def read_parts(data: Data, kind: Kind) -> tuple[Dataset, Dataset]:
+    """The training part, and the part (perhaps empty) that checkpoints and thresholds are chosen on."""
+    source = formats.discover(require_data(data), kind, data.format)
+    train = _read(source, ("train", "trainval", ""), f"{data.path}", "train on")
+    if data.val is not None:
+        val = _read(formats.discover(Path(data.val).expanduser(), kind), ("val", "", "train"), data.val, "validate on")
+        chosen = data.val
+    elif data.use_val_part and "val" in source.parts and train.part == "train":
+        val, chosen = _read(source, ("val",), f"{data.path}", "validate on"), "the val part"
+    else:
+        (train, val), chosen = hold_out(train, data.val_fraction, data.max_val), "held out of train"
+    log.info("%s data: %d to train on, %d to validate on (%s)", source.format, len(train), len(val), chosen)
+    return train, val
+
+
+def hold_out(dataset: Dataset, fraction: float, most: int) -> tuple[Dataset, Dataset]:
+    """Split off a slice that depends on the pictures' names alone. Model-labelled pictures stay in training."""
+    candidates = [sample for sample in dataset.samples if not sample.extras.get("model_labelled")]
+    candidates.sort(key=lambda sample: hashlib.sha256(Path(sample.name).name.encode(errors="replace")).digest())
+    held = set(candidates[: min(round(fraction * len(candidates)), most, len(dataset) - 1)])
+    return (
+        dataset.subset(sample for sample in dataset.samples if sample not in held),
+        dataset.subset(sample for sample in dataset.samples if sample in held),
+    )
+
+
+def require_pictures(dataset: Dataset) -> None:
+    """Refuse labels whose pictures are missing."""
+    missing = [s for s in dataset.samples if s.path is None and s.load_image is None and s.image is None]
+    if missing:
+        first = missing[0]
+        raise UserError(
+            f"{first.origin or 'The labels'}: the image {first.name} was not found ({len(missing)} of {len(dataset)} "
+            "are missing). Give the folder that holds both the images and the labels."
+        )
+
+
+def _read(source: formats.Source, wanted: tuple[str, ...], path: str, purpose: str) -> Dataset:
+    part = next((name for name in wanted if name in source.parts), None)
+    if part is None:
+        raise UserError(f"{path} has no part to {purpose}, only: {', '.join(source.parts)}.")
+    dataset = source.read(part)
+    if not dataset.samples:
+        raise UserError(f"{path} has no labelled pictures to {purpose}.")
+    require_pictures(dataset)
+    formats.require_sound(dataset)
+    return dataset
