@@ -7,19 +7,29 @@ from typing import Any, NoReturn
 
 from typer import Typer
 
+from ppsuite.cli import doctor, evaluate, export, predict, train
+from ppsuite.cli.score import score
 from ppsuite.errors import RunError, UserError
 
 #: In the order of the help page. A command that fails in part raises `typer.Exit(1)`.
 COMMANDS: list[Callable[..., None]] = [
+    predict.predict,
+    train.train,
+    evaluate.eval_,
+    export.export,
+    train.recipes,
+    doctor.doctor,
+    score,
 ]
-DATA_COMMANDS: list[Callable[..., None]] = [
-]
+DATA_COMMANDS: list[Callable[..., None]] = []
 
 
 def _group(summary: str, commands: Sequence[Callable[..., None]]) -> Typer:
     # Rich's help page would triple the time of `--help`.
     settings: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False, "add_completion": False}
-    group = Typer(help=summary, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}, **settings)
+    group = Typer(
+        help=summary, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}, **settings
+    )
     for command in commands:
         group.command(command.__name__.rstrip("_"))(command)
     return group

@@ -38,3 +38,12 @@ def print_scores(scores: Mapping[str, Any], as_json: bool) -> None:
         print()
     overall = {key: value for key, value in scores.items() if key != "per_class"}
     print_table(list(overall), [list(overall.values())])
+
+
+def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    """Objects with the same keys, as JSON lines or one table."""
+    if as_json:
+        for row in rows:
+            print_json(row)
+    elif rows:
+        print_table(list(rows[0]), (list(row.values()) for row in rows))

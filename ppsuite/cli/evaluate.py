@@ -1,0 +1,30 @@
+"""`ppsuite eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ppsuite.cli.options import Device, Engine, From, ModelArgument, Threads, Threshold, To
+from ppsuite.cli.printing import Json, print_scores
+
+
+def eval_(
+    model: ModelArgument,
+    data: Annotated[Path, Option(help="The labelled pictures.")],
+    split: Annotated[str | None, Option(help="The part to score. By default test, else val.")] = None,
+    metric: Annotated[str | None, Option(help="In place of the model's own metrics.")] = None,
+    format: From = None,
+    out: Annotated[Path | None, Option(help="A folder or file to keep the predictions in.")] = None,
+    to: To = None,
+    threshold: Threshold = None,
+    device: Device = "cpu",
+    engine: Engine = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Predict on labelled pictures, then score."""
+    from ppsuite import evaluate
+
+    options = {"threshold": threshold, "device": device, "engine": engine, "threads": threads}
+    print_scores(evaluate(model, data, split=split, metric=metric, format=format, out=out, to=to, **options), as_json)

@@ -1,0 +1,18 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+ModelArgument = Annotated[
+    str, Argument(metavar="MODEL", help="A model folder, a run folder, a bundled name or a Hugging Face id.")
+]
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Images, folders, multi-page TIFFs or PDFs.")]
+Out = Annotated[Path | None, Option(help="A folder for overlays and results, or one result file.")]
+To = Annotated[str | None, Option(metavar="FORMAT", help="A format to write the results in, under --out.")]
+From = Annotated[str | None, Option("--from", metavar="FORMAT", help="The labels' format, if it is not recognised.")]
+Threshold = Annotated[float | None, Option(help="The least score to keep, in place of the model's own.")]
+Device = Annotated[str, Option(help="cpu, gpu or gpu:N.")]
+Engine = Annotated[str | None, Option(help="onnx or paddle. By default onnx on a CPU and paddle on a GPU.")]
+Threads = Annotated[int | None, Option(help="By default, one for each core.")]

@@ -1,0 +1,1 @@
+"""Text detection with PANet (Wang et al., 2019)."""
