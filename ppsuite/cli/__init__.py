@@ -9,6 +9,7 @@ from typer import Typer
 
 from ppsuite.cli import doctor, evaluate, export, predict, train
 from ppsuite.cli.score import score
+from ppsuite.cli.synth import synth
 from ppsuite.errors import RunError, UserError
 
 #: In the order of the help page. A command that fails in part raises `typer.Exit(1)`.
@@ -21,7 +22,9 @@ COMMANDS: list[Callable[..., None]] = [
     doctor.doctor,
     score,
 ]
-DATA_COMMANDS: list[Callable[..., None]] = []
+DATA_COMMANDS: list[Callable[..., None]] = [
+    synth,
+]
 
 
 def _group(summary: str, commands: Sequence[Callable[..., None]]) -> Typer:
