@@ -30,15 +30,17 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     """
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalize(matrices.transpose([0, 2, 1])).transpose([0, 2, 1])
-    matrices = matrices / (paddle.linalg.norm(matrices, axis=[1, 2], keepdim=True) + 1e-12)
     gram = paddle.matmul(matrices, matrices, transpose_y=True)
-    identity, product = 3.4445 * paddle.eye(gram.shape[1]), None
+    eye = paddle.eye(gram.shape[1])
+    squared_norm = (gram * eye).sum(axis=[1, 2], keepdim=True) + 1e-24  # `linalg.norm` would run an SVD
+    gram = gram / squared_norm
+    identity, product = 3.4445 * eye, None
     for step in range(5):
         factor = (gram @ gram).scale_(2.0315).add_(gram.scale(-4.7750)).add_(identity)
         product = factor if product is None else factor @ product
         if step < 4:
             gram = factor @ gram @ factor
-    return product @ matrices
+    return (product / squared_norm.sqrt()) @ matrices
 
 
 class Muon:
