@@ -17,6 +17,8 @@ from ppsuite.records import Dataset, Kind
 Points = Literal["xy", "yx"]
 #: What files can keep. "polygons" have any number of points, "texts" belong to objects and "text" to a whole picture.
 Content = Literal["boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts", "text"]
+#: In `Sample.extras` while the picture's size, which its labels need, is unknown: (width, height, problems) -> Instances
+UNSIZED = "_unsized"
 
 #: Name: "module:attribute". Of formats that agree on a folder's labels, the earlier one is read.
 FORMATS = {
@@ -32,6 +34,11 @@ FORMATS = {
     "words": "text.words:WORDS",
     "word-files": "text.words:WORD_FILES",
     "lmdb": "text.word_lmdb:LMDB",
+    "voc": "objects.voc:VOC",
+    "yolo": "objects.yolo:YOLO",
+    "via": "objects.via:VIA",
+    "bowl": "objects.bowl:BOWL",
+    "kaggle": "objects.kaggle:KAGGLE",
 }
 
 
@@ -67,6 +74,8 @@ class Format:
     holds: tuple[Content, ...] = ()
     suffix: str = ""  #: the extension of an output path that stands for this format, such as ".json"
     as_stored: bool = False  #: its labels fit a photograph's stored pixels, whatever the EXIF orientation says
+    #: like `write`, for all parts by name at once, where the format has a layout of its own for splits
+    write_parts: Callable[[dict[str, Dataset], Path, bool], list[str]] | None = None
 
 
 def get(name: str) -> Format:

@@ -58,3 +58,12 @@ def rasterize(sample: Sample, classes: Sequence[str], overlapping: bool = False)
     for patch, value in zip(patches, np.where(instances.ignore, IGNORE_INDEX, ids), strict=True):
         indices[patch.window][patch.bits] = value
     return indices
+
+
+def flattened(sample: Sample, classes: Sequence[str]) -> tuple[NDArray[Any], list[str]]:
+    """The sample's semantic map with one class to a pixel, and its classes. Where classes overlap, the last wins."""
+    semantic = sample.semantic_map()
+    assert semantic is not None
+    if semantic.ndim == 2:
+        return semantic, list(classes)
+    return (semantic * np.arange(1, semantic.shape[2] + 1, dtype=np.uint8)).max(axis=2), [BACKGROUND, *classes]
