@@ -30,7 +30,7 @@ def digests(files: Sequence[File], digest: Callable[[File], Any], version: str) 
 
     if len(files) < _FEWEST:
         return [attempt(file) for file in files]
-    name = hashlib.sha256(os.fsencode(f"{version} {Path(str(files[0])).resolve()}")).hexdigest()[:32] + ".json"
+    name = hashlib.sha256(os.fsencode(f"{version} {os.path.normpath(Path(str(files[0])).absolute())}")).hexdigest()[:32] + ".json"
     known: dict[str, Any] = {}
     with suppress(OSError, ValueError):
         known = json.loads((cache_folder("masks") / name).read_bytes())
@@ -45,5 +45,6 @@ def digests(files: Sequence[File], digest: Callable[[File], Any], version: str) 
 
 
 def _key(file: File) -> str:
-    status = os.stat(file.location)  # noqa: PTH116 (a Path for each of many files costs more than the call)
-    return f"{file.member or file.base} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
+    # A Path for each of many files would cost more than the calls.
+    place, status = os.path.abspath(str(file)), os.stat(file.location)  # noqa: PTH100, PTH116
+    return f"{place} {status.st_size} {status.st_mtime_ns}"

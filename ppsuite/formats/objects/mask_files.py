@@ -31,7 +31,9 @@ def read_values(source: File | bytes) -> NDArray[Any]:
     try:
         with Image.open(io.BytesIO(data), formats=("PNG", "BMP", "GIF", "TIFF")) as picture:
             if picture.width * picture.height <= MAX_PIXELS and picture.mode in ("P", "L", "1", "LA", "RGBA"):
-                return _plain(np.asarray(picture), picture.mode, name)
+                grey = (picture.format, picture.mode) == ("PNG", "L")  # which OpenCV decodes twice as fast
+                pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED) if grey else None
+                return _plain(np.asarray(picture) if pixels is None else pixels, picture.mode, name)
     except (OSError, ValueError, SyntaxError):
         pass  # `read_image` reads other kinds of file, and says what is wrong with a damaged one
     try:
