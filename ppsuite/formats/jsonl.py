@@ -1,11 +1,13 @@
 """The suite's own JSON lines: one object for each image or page, as `--json` prints them."""
 
 import json
+import os
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 from ppsuite.files import write_text
 from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, part_of
+from ppsuite.formats.objects.mask_files import read_values
 from ppsuite.formats.reading import File
 from ppsuite.formats.writing import listed_images
 from ppsuite.geometry import rle
@@ -88,14 +91,18 @@ def _sample(line: dict[str, Any], listing: Listing, file: File, where: str) -> S
     page = None if line.get("page") is None else int(line["page"])
     text = None if line.get("text") is None else str(line["text"])
     sample = listing.sample(line["image"], file, width=width, height=height, page=page, text=text, origin=where)
-    if (typed := Path(line["image"])).is_file():  # as the user typed it to `predict`
-        sample.path = sample.path or typed
+    if sample.path is None and os.path.isfile(line["image"]):  # noqa: PTH113 (Path raises on long names)
+        sample.path = Path(line["image"])  # as the user typed it to `predict`
     if line.get("instances") is not None:
         sample.instances = _instances(line["instances"], width, height)
     if line.get("score") is not None:
         sample.extras["score"] = float(line["score"])
     if line.get("mask"):
-        sample.extras["mask"] = line["mask"]
+        sample.extras["mask"] = name = line["mask"]
+        # The path is as `predict` was given it, but the folder may have moved since, with this file in it.
+        near = (listing.get(posixpath.join(file.folder, place)) for place in (name, PureWindowsPath(name).name))
+        typed = File(name, name) if os.path.isfile(name) else None  # noqa: PTH113
+        sample.load_semantic = partial(read_values, next(near) or typed or next(near) or File(name, name))
     return sample
 
 

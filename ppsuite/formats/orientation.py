@@ -18,7 +18,7 @@ def turning(path: Path | None) -> tuple[tuple[int, int, int], tuple[int, int]] |
     if path is None:
         return None
     try:
-        with Image.open(path) as picture:
+        with Image.open(path, formats=("JPEG", "PNG", "WEBP")) as picture:
             steps = _STEPS.get(picture.getexif().get(0x0112, 1)) if "exif" in picture.info else None
             return (steps, picture.size) if steps else None
     except (OSError, ValueError, SyntaxError):

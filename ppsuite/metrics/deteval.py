@@ -30,7 +30,7 @@ class DetEval(PooledCounts):
         for enough in (sigma > RECALL_AREA, tau > PRECISION_AREA):
             for places, size in ((rows, len(truth)), (columns, len(predicted))):
                 alone &= enough & (np.bincount(places[enough], minlength=size)[places] == 1)
-        for pair in np.flatnonzero(alone):
+        for pair in np.flatnonzero(alone).tolist():
             credit([pair], True, 1, 1)
 
         of_truth, of_detection = defaultdict(list), defaultdict(list)

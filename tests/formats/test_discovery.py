@@ -199,3 +199,9 @@ def test_json_lines(tmp_path):
     line["instances"] = [{"label": "cell", "score": 0.5, "box": [1, 0, 2, 2], "rle": "5 2"}]
     formats.write(Dataset([Sample("a.tif", width=3, height=4, page=2, instances=found)]), tmp_path / "p.jsonl")
     assert [formats.jsonl.to_json(sample) for sample in formats.read(tmp_path / "p.jsonl").samples] == [line]
+
+
+def test_json_lines_find_their_masks_in_a_moved_folder(tmp_path):
+    Image.fromarray(np.array([[0, 2]], np.uint8)).save(tmp_path / "a.mask.png")
+    (tmp_path / "p.jsonl").write_text('{"image": "a.jpg", "mask": "old/out/a.mask.png"}')
+    assert formats.read(tmp_path / "p.jsonl", "masks").samples[0].semantic_map().tolist() == [[0, 2]]

@@ -1,6 +1,8 @@
 import io
 import pickle
+import re
 import zipfile
+from pathlib import Path
 
 import lmdb
 import numpy as np
@@ -49,6 +51,7 @@ CASES = [
     ("icdar15", "gt_a.txt", f'{ROW},"SCAN"\n{ROW},7,up\n{ROW},,\n', [(QUAD, '"SCAN"'), (QUAD, "7,up"), (QUAD, "")]),
     ("icdar15", "gt_a.txt", f"{ROW},Latin,a\n{ROW},Arabic,ب\n", [(QUAD, "a"), (QUAD, "ب")]),
     ("icdar15", "gt_a.txt", '10 20 50 40 "a b"\n10 20 50 40 "c\\""\n', [(QUAD, "a b"), (QUAD, 'c"')]),
+    ("icdar15", "gt_a.txt", f"{ROW},e\u0301,\n{ROW},###,\n", [(QUAD, "é"), (QUAD, "###")]),
     ("icdar15", "a.txt", f"{ROW},x\n".replace(",", "\t"), [(QUAD, "x")]),
     ("totaltext", "a.png.txt", f"{BENT_ROW},1996\n{ROW},007\n", [(BENT, "1996"), (QUAD, "007")]),
     ("totaltext", "poly_gt_a.txt", f"{BENT_ROW},12,500\n{BENT_ROW},x\n", [(BENT, "12,500"), (BENT, "x")]),
@@ -181,6 +184,8 @@ def test_submissions(tmp_path, format, files):
         ({"gt.txt": '\ufeffa.png, "say \\"a\\""\nb c.png, "1,2"\n'}, ['say "a"', "1,2"]),
         ({"l.txt": "img/a.png two words\nimg/b c.png 007\n"}, ["two words", "007"]),
         ({"l.csv": 'My words\nfilename;text\na.png;"a;""b"\n;\nb c.png;\n'}, ['a;"b', ""]),
+        ({"l.csv": "Text,Image Path,Checked\ne\u0301,a.png,yes\n007,b c.png,no\n"}, ["é", "007"]),
+        ({"l.txt": "a.png\tone\t0.98\nb c.png\t\t0.0\n"}, ["one", ""]),
         ({"img/a.txt": "12\n", "img/b c.gt.txt": "Straße"}, ["12", "Straße"]),
     ],
 )
@@ -220,6 +225,13 @@ def test_labels_follow_an_exif_orientation(tmp_path, orientation):
         assert np.count_nonzero(written.samples[0].pixels()[top:bottom, left:right]) == 800
     (back,) = formats.align(truth, formats.read(tmp_path / "in/shown.txt"))
     assert overlaps(back.instances.outlines(), truth.samples[0].instances.outlines()).iou == [1]
+
+
+def test_total_text_reads_as_a_plain_parser_does(real_data):
+    for sample in formats.read(real_data / "total_text", part="train").samples:
+        rows = Path(sample.origin).read_text().splitlines()
+        plain = (re.fullmatch(r"((?:-?\d+,-?\d+,){3,})(.*)", row) for row in rows)
+        assert contents(sample) == [(list(map(int, row[1][:-1].split(","))), row[2].strip()) for row in plain if row]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsuite.errors import UserError
-from ppsuite.formats.base import Format, Part, Points, Request
+from ppsuite.formats.base import Content, Format, Part, Points, Request
 from ppsuite.formats.listing import Listing
 from ppsuite.formats.reading import File
 from ppsuite.formats.text import folders, records, rows
@@ -18,7 +18,7 @@ from ppsuite.records import Dataset, Problem
 
 _SNIFFED_FILES = 8
 _HEADER = re.compile(r'\s*"?x_?[01]?"?\W+"?y', re.IGNORECASE)
-_NOT_LABELS = re.compile(r"(readme|licen[cs]e|classes|notes?)\.txt", re.IGNORECASE)
+_NOT_LABELS = re.compile(r"(readme|licen[cs]e|classes|notes?|(train|val|test)(_list)?)\.txt", re.IGNORECASE)
 
 
 def _dialect(files: list[File]) -> str | None:
@@ -76,7 +76,7 @@ def _parse(points: Points, fixed: int, files: Sequence[File], problems: list[Pro
                 problems.append(bad_row(f"{file}:{number}", "x,y pairs and then any text", line))
     for regions, row, region in zip(owners, pending, rows.regions(pending, fixed), strict=True):
         if region is None:
-            expected = 'x,y pairs as in the other rows, then the text (quoted if it is like "1,a")'
+            expected = 'x,y pairs as in the other rows, then the text (quoted if it is like "7,a")'
             problems.append(bad_row(row.where, expected, row.separator.join(row.cells)))
         else:
             region.points = region.points[:, ::-1] if points == "yx" else region.points
@@ -188,7 +188,7 @@ def _fourteen(points: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.concatenate(sides)
 
 
-_LABELS = ("boxes", "polygons", "ignore", "texts")
+_LABELS: tuple[Content, ...] = ("boxes", "polygons", "ignore", "texts")
 ICDAR15 = Format(
     "icdar15",
     ("text",),

@@ -22,7 +22,7 @@ from ppsuite.records import Dataset, Problem
 PLACEHOLDERS = ("TEMPORARY", "待识别")
 
 _ROW = re.compile(r"(.{1,1000}?)[\t ,;](\[\s*(?:[{\[].*|\]\s*))")
-_FILLED = re.compile(r'[\t ,;]\[\s*(?:\{\s*"|\[\s*\[\s*[-\d])')
+_FILLED = re.compile(r'[^{\[]{1,1000}[\t ,;]\[\s*(?:\{\s*"|\[\s*\[\s*[-\d])|[^\t]*\t\[\s*\{\s*"')
 
 
 def is_list(head: str) -> bool:
@@ -30,7 +30,7 @@ def is_list(head: str) -> bool:
     rows = [line for line in head.splitlines() if line.strip()]
     if not rows or rows[0].lstrip().startswith(("{", "[", "x:")):
         return False
-    return bool(_FILLED.search(head)) or all(map(_ROW.fullmatch, rows[:-1] or rows))
+    return any(map(_FILLED.match, rows)) or all(map(_ROW.fullmatch, rows[:-1] or rows))
 
 
 def _find(listing: Listing, request: Request) -> Iterator[Part]:
@@ -57,7 +57,9 @@ def _read(listing: Listing, file: File) -> Dataset:
 
 
 def _region(item: Any, where: str, problems: list[Problem]) -> Region:
-    extras = {"points": item} if isinstance(item, list) else dict(item)  # a detector's results are bare points
+    extras: dict[str, Any] = (
+        {"points": item} if isinstance(item, list) else dict(item)
+    )  # a detector's results are bare points
     points = np.array(extras.pop("points"), np.float64).reshape(-1, 2)
     text, score = extras.pop("transcription", None), extras.pop("score", None)
     if text in PLACEHOLDERS:

@@ -1,5 +1,6 @@
 """Outlined text as every text format has it: from a file's rows to `Instances`, and back."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,11 @@ def bad_row(where: str, expected: str, row: str = "") -> Problem:
     return Problem(where, "bad-row", f"expected {expected}{seen}. Correct or remove it.", "error")
 
 
+def composed(text: str | None) -> str:
+    """A text in NFC, so that "é" is one character to a recogniser however it was typed."""
+    return unicodedata.normalize("NFC", text or "")
+
+
 def instances(regions: Sequence[Region], problems: list[Problem]) -> Instances:
     """The regions of one image. A label with under three points is skipped; a detection stays, as a false alarm."""
     kept = []
@@ -45,7 +51,7 @@ def instances(regions: Sequence[Region], problems: list[Problem]) -> Instances:
     scored, read = any(r.score is not None for r in kept), any(r.text is not None for r in kept)
     return Instances.of(
         polygons=[region.points for region in kept],
-        texts=[region.text or "" for region in kept] if read or not kept else None,
+        texts=[composed(region.text) for region in kept] if read or not kept else None,
         ignore=[region.ignore or region.text == DONT_CARE for region in kept],
         scores=[1.0 if region.score is None else region.score for region in kept] if scored else None,
         extras=[region.extras or {} for region in kept] if any(region.extras for region in kept) else None,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -71,6 +71,8 @@ def regions(rows: Sequence[Row], fixed: int = 0) -> list[Region | None]:
 
     `fixed` is the number of coordinates that the format prescribes.
     """
+    if len(rows) > 1 and all(len(row.cells) > len(row.numbers) and not row.cells[-1].strip() for row in rows):
+        rows = [replace(row, cells=row.cells[:-1]) for row in rows]  # a separator ends every row
     if are_offsets(rows):
         return [_from_offsets(row) for row in rows]
     worded = 2 * sum(row.has_words or len(row.numbers) % 2 for row in rows) >= len(rows)
@@ -88,7 +90,7 @@ def _from_offsets(row: Row) -> Region | None:
 
 
 def _region(row: Row, fixed: int, worded: bool) -> Region | None:
-    count = _coordinates(row, worded)
+    count = _coordinates(row, worded and (bool(fixed) or len(row.numbers) // 2 * 2 == len(row.cells)))
     if fixed and worded and count == fixed + 2 == len(row.cells):
         count = fixed
     if count < max(fixed, 2) or (not worded and len(row.numbers) % 2):

@@ -10,31 +10,45 @@ from ppsuite.errors import UserError
 from ppsuite.files import write_text
 from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, fold, part_of, sample_of, without_image_suffix
-from ppsuite.formats.reading import File
+from ppsuite.formats.reading import File, csv_header
 from ppsuite.formats.text import folders, paddleocr, records, rows
-from ppsuite.formats.text.regions import DONT_CARE, bad_row
+from ppsuite.formats.text.regions import DONT_CARE, bad_row, composed
 from ppsuite.formats.writing import file_names, listed_images, place_images
 from ppsuite.images import SUFFIXES
 from ppsuite.records import Dataset, Problem, Sample
 
 _ROW = re.compile(rf'"?([^\t]{{1,1000}}?\.(?:{"|".join(s[1:] for s in SUFFIXES)}))"?(?: *([\t,;|])| )(.*)', re.I)
-_TEXT_COLUMN = re.compile(r"[\t,;|]\W{0,3}(text|words?|label|transcription|identity|gt|prediction)\W*$", re.I)
+_IMAGE_COLUMNS = ("filename", "file", "filepath", "image", "imagepath", "imagename", "img", "imgpath", "path", "name")
+_TEXT_COLUMNS = ("text", "transcription", "words", "word", "identity", "prediction", "gt", "label")
 #: PPOCRLabel's ticks, and ICDAR's places of the words in their crops.
 _NOT_LISTS = ("filestate.txt", "coords.txt")
-_HEADER_LINES = 3
+_TITLE_LINES = 3
+
+
+def _columns(head: str) -> tuple[str, str] | None:
+    """The columns of the image and its text, in a table with a header. One with boxes is no list of words."""
+    for text in _TEXT_COLUMNS:
+        if (found := csv_header(head, text)) and not {"xmin", "x", "x1", "bbox"}.intersection(found[2]):
+            image = next((name for name in _IMAGE_COLUMNS if name in found[2]), None)
+            if image and not _ROW.fullmatch(head.splitlines()[found[0] - 1]):
+                return image, text
+    return None
 
 
 def _is_list(file: File) -> bool:
     head = file.head()
+    if file.base.lower() in _NOT_LISTS or paddleocr.is_list(head) or head.lstrip().startswith("{"):
+        return False
+    if _columns(head):
+        return True
     lines = [line.strip(" ") for line in head.splitlines() if line.strip(",;\t ")]
-    found = [row for row in map(_ROW.fullmatch, lines) if row]
-    if file.base.lower() in _NOT_LISTS or not found or paddleocr.is_list(head) or head.lstrip().startswith("{"):
+    if not (found := [row for row in map(_ROW.fullmatch, lines) if row]):
         return False
-    header = lines[: lines.index(found[0][0])]
-    if len(header) > _HEADER_LINES or (header and file.suffix == ".csv" and not _TEXT_COLUMN.search(header[-1])):
-        return False
+    above = lines.index(found[0][0])
     paired = all(without_image_suffix(row[3].strip()) != row[3].strip() for row in found)  # images with their masks
-    return not paired and 2 * len(found) >= len(lines) - len(header)
+    return (
+        not paired and above <= (0 if file.suffix == ".csv" else _TITLE_LINES) and 2 * len(found) >= len(lines) - above
+    )
 
 
 def _find_lists(listing: Listing, request: Request) -> Iterator[Part]:
@@ -46,29 +60,40 @@ def _find_lists(listing: Listing, request: Request) -> Iterator[Part]:
 
 def _read_list(listing: Listing, file: File) -> Dataset:
     dataset = Dataset([])
+    if columns := _columns(file.head()):
+        entries = [(number, row[columns[0]], row[columns[1]]) for number, row in file.table(*columns)]
+    else:
+        entries = list(_entries(file, dataset.problems))
+    for number, name, text in entries:
+        _add(dataset, listing.sample(name, file, text=text, origin=f"{file}:{number}"))
+    return dataset
+
+
+def _entries(file: File, problems: list[Problem]) -> Iterator[tuple[int, str, str]]:
+    """The line, image and text of each row of a list with no header."""
     lines = [(number, line.strip(" ")) for number, line in file.lines() if line.strip(",;\t ")]
     found = [_ROW.fullmatch(line) for _, line in lines]
     # Between tabs a quotation mark is part of the text, unless every text has them.
     all_quoted = len(found) > 1 and all(_is_quoted(row[3].strip()) for row in found if row)
-    start = next((i + 1 for i, (_, line) in enumerate(lines[:_HEADER_LINES]) if _is_header(line)), 0)
-    for (number, line), row in zip(lines[start:], found[start:], strict=True):
-        where = f"{file}:{number}"
+    columned = all("\t" in row[3] for row in found if row and row[3].strip())  # such as a confidence
+    first = next((number for (number, _), row in zip(lines, found, strict=True) if row), 0)
+    for (number, line), row in zip(lines, found, strict=True):
         if row:
-            text = row[3].strip()
-            text = rows.unquoted(text) if _is_quoted(text) and (all_quoted or row[2] in (",", ";")) else text
-            _add(dataset, listing.sample(row[1], file, text=text, origin=where))
+            text = (row[3].partition("\t")[0] if columned else row[3]).strip()
+            yield (
+                number,
+                row[1],
+                rows.unquoted(text) if _is_quoted(text) and (all_quoted or row[2] in (",", ";")) else text,
+            )
         elif without_image_suffix(line) != line:  # an editor has trimmed the tab before an empty text
-            _add(dataset, listing.sample(line, file, text="", origin=where))
+            yield number, line, ""
+        elif number < first:
+            problems.append(Problem(f"{file}:{number}", "title-row", f"{line[:50]!r} names no image; skipped."))
         elif "\t" in line:
             name, _, text = line.partition("\t")
-            _add(dataset, listing.sample(name, file, text=text.strip(), origin=where))
+            yield number, name, text.strip()
         else:
-            dataset.problems.append(bad_row(where, "an image's path, a tab and its text", line))
-    return dataset
-
-
-def _is_header(line: str) -> bool:
-    return not _ROW.fullmatch(line) and bool(_TEXT_COLUMN.search(line))
+            problems.append(bad_row(f"{file}:{number}", "an image's path, a tab and its text", line))
 
 
 def _is_quoted(text: str) -> bool:
@@ -76,6 +101,7 @@ def _is_quoted(text: str) -> bool:
 
 
 def _add(dataset: Dataset, sample: Sample) -> None:
+    sample.text = composed(sample.text)
     if sample.text == DONT_CARE:
         dataset.problems.append(Problem(sample.origin, "unreadable-text", "the text is ###, unreadable; skipped."))
     elif sample.text in paddleocr.PLACEHOLDERS[1:]:  # "TEMPORARY" may well stand on a sign
@@ -105,7 +131,7 @@ def _with_text(dataset: Dataset) -> list[Sample]:
 
 def _find_pairs(listing: Listing, request: Request) -> Iterator[Part]:
     images = {(file.folder, fold(file.stem)): file for file in listing.images}
-    groups = defaultdict(list)
+    groups: dict[str, list[tuple[File, File]]] = defaultdict(list)
     for folder, files in listing.folders(".txt").items():
         keyed = ((file, (folder, without_image_suffix(fold(file.stem).removesuffix(".gt")))) for file in files)
         pairs = [(images[key], file) for file, key in keyed if key in images]
@@ -148,6 +174,7 @@ WORDS = Format(
     _find_lists,
     _write_list,
     ("text",),
+    ".tsv",
 )
 WORD_FILES = Format(
     "word-files",
