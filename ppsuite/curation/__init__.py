@@ -1,0 +1,1 @@
+"""Checking, splitting and making labelled data."""
