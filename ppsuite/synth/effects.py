@@ -23,7 +23,7 @@ def letter(dice: Random, image: Pixels, mask: Pixels, ground: Sequence[float], s
     Its brightness differs from the ground's by at least `least`.
     """
     height, width = mask.shape
-    ink = against(dice, ground, max(least, dice.choice((30, 60, 90, 120))))
+    ink = against(dice, ground, max(least, dice.choice((38, 60, 90, 110, 130))))
     style = dice.random() if size > 16 else 1
     step = max(1, round(size * dice.uniform(0.02, 0.07)))
     if style < 0.12:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,13 @@ class Font:
 
     def covers(self, text: str) -> bool:
         """Whether it has a true glyph for every character but spaces."""
+        if text.isascii() and self._has_ascii and text.isprintable():
+            return True
         return all(bisect_right(self.edges, ord(char)) & 1 or char == " " for char in text)
+
+    @cached_property
+    def _has_ascii(self) -> bool:
+        return all(bisect_right(self.edges, ord(char)) & 1 for char in _VISIBLE_ASCII)
 
 
 def open_face(file: str, size: int) -> ImageFont.FreeTypeFont:

@@ -20,7 +20,7 @@ SCREEN_EM = 14
 
 _KERNED = frozenset(map("".join, product("AFLPTVWYry", "ATVWYaeo.,")))
 _FREETYPE = threading.Lock()  # a face must not be entered by two threads
-_face = lru_cache(maxsize=256)(open_face)
+_face = lru_cache(maxsize=1536)(open_face)
 
 
 class Glyph(NamedTuple):
@@ -41,8 +41,8 @@ def glyph(file: str, size: int, text: str) -> Glyph:
 @lru_cache(maxsize=120_000)
 def _kerning(file: str, size: int, pair: str) -> float:
     with _FREETYPE:
-        face = _face(file, size)
-        return face.getlength(pair) - face.getlength(pair[0]) - face.getlength(pair[1])
+        together = _face(file, size).getlength(pair)
+    return together - glyph(file, size, pair[0]).advance - glyph(file, size, pair[1]).advance
 
 
 @lru_cache(maxsize=65_536)
@@ -62,31 +62,34 @@ def set_line(file: str, words: Sequence[str], tracking: float = 0, gap: float = 
 
     `tracking` is the extra room after each letter, in ems, and `gap` multiplies the width of a space.
     """
-    placed, boxes = [], []
-    pen, right = 0.0, -size
-    space = (min(max(glyph(file, size, " ").advance, 0.22 * size), 0.62 * size) + 2 * max(tracking, 0) * size) * gap
+    placed = []
+    boxes: list[tuple[int, ...]] = []
+    pen, right, extra = 0.0, -size, tracking * size
+    space = (min(max(glyph(file, size, " ").advance, 0.22 * size), 0.62 * size) + 2 * max(extra, 0)) * gap
     for word in words:
         # Slanted letters overhang, and must not reach into the box before.
-        pen = max(pen, right + 0.14 * size - glyph(file, size, pieces(word)[0]).left)
-        left, top, right, bottom, before = 1 << 30, round(-0.45 * size), 0, 0, ""
-        for piece in pieces(word):
-            ink, dx, y, advance = glyph(file, size, piece)
+        parts = pieces(word)
+        pen = max(pen, right + 0.14 * size - glyph(file, size, parts[0]).left)
+        left, top, bottom, before = 1 << 30, round(-0.45 * size), 0, ""
+        for piece in parts:  # the hot loop, hence comparisons in place of min and max
+            ink, x, y, advance = glyph(file, size, piece)
             if before + piece in _KERNED:
                 pen += _kerning(file, size, before + piece)
-            x = round(pen) + dx
+            x += int(pen + 0.5)
             height, width = ink.shape
-            placed.append((ink, x, y))
-            left, top, right, bottom = min(left, x), min(top, y), max(right, x + width), max(bottom, y + height)
-            pen += advance + tracking * size
+            placed.append((ink, x, y, x + width, y + height, x < right))
+            left = x if x < left else left
+            top = y if y < top else top
+            right = x + width if x + width > right else right
+            bottom = y + height if y + height > bottom else bottom
+            pen += advance + extra
             before = piece
-        if boxes:
-            left = max(left, boxes[-1][2] + 1)
-        boxes.append((left, top, right, bottom))
+        left = max(left, boxes[-1][2] + 1) if boxes else left
+        boxes.append((left, top, right, top, right, bottom, left, bottom))
         pen += space
-    x0, y0 = min(x for _, x, _ in placed) - 2, min(box[1] for box in boxes) - 2
-    mask = np.zeros((max(box[3] for box in boxes) + 2 - y0, max(box[2] for box in boxes) + 2 - x0), np.uint8)
-    for ink, x, y in placed:
-        view = mask[y - y0 : y - y0 + ink.shape[0], x - x0 : x - x0 + ink.shape[1]]
-        np.maximum(view, ink, out=view)
-    corners = np.array(boxes, np.float64)[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
-    return Layer(mask, x0, y0, list(corners), list(words))
+    x0, y0 = boxes[0][0] - 2, min(box[1] for box in boxes) - 2
+    mask = np.zeros((max(box[5] for box in boxes) + 2 - y0, right + 2 - x0), np.uint8)
+    for ink, left, top, right, bottom, touches in placed:
+        window = slice(top - y0, bottom - y0), slice(left - x0, right - x0)
+        mask[window] = np.maximum(mask[window], ink) if touches else ink
+    return Layer(mask, x0, y0, list(np.array(boxes, np.float64).reshape(-1, 4, 2)), list(words))

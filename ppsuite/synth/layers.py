@@ -56,24 +56,23 @@ class Layer:
         return Layer(mask, x, y, [polygon * scale + shift for polygon in self.polygons], self.texts)
 
     def bent(self, radius: float) -> "Layer":
-        """Straight text wrapped on the circle through (0, 0) whose centre is (0, radius): an arch if that is positive."""
+        """Straight text wrapped on the circle through (0, 0) around (0, radius): an arch if that is positive."""
         polygons = [_on_circle(_subdivided(box, radius), radius) for box in self.polygons]
         rim = _on_circle(_subdivided(rectangle(self.x, self.y, self.width, self.height), radius), radius)
         x, y, width, height = bounds(rim)
         sign = math.copysign(1, radius)
         across, down = np.empty((2, height, width), np.float32)
-        across[:] = -sign * (np.arange(width, dtype=np.float32) + (x + 0.5))
+        across[:] = sign * (np.arange(width, dtype=np.float32) + (x + 0.5))
         down[:] = sign * (np.arange(height, dtype=np.float32)[:, None] + (y + 0.5 - radius))
         distance, angle = cv2.cartToPolar(down, across)
-        columns, rows = (angle - math.pi) * -radius, radius - sign * distance
-        mask = cv2.remap(self.mask, -columns - (self.x + 0.5), rows - (self.y + 0.5), cv2.INTER_LINEAR)
+        columns, rows = (math.pi - angle) * radius, radius - sign * distance
+        mask = cv2.remap(self.mask, columns - (self.x + 0.5), rows - (self.y + 0.5), cv2.INTER_LINEAR)
         return Layer(mask, x, y, polygons, self.texts)
 
     def seen(self, view: Points, x: int, y: int, width: int, height: int) -> NDArray[np.uint8]:
         """The ink in a window of the plane, after the homography `view`."""
-        into = np.array([[1, 0, -x - 0.5], [0, 1, -y - 0.5], [0, 0, 1]])
-        out_of = np.array([[1, 0, self.x + 0.5], [0, 1, self.y + 0.5], [0, 0, 1]])
-        return cv2.warpPerspective(self.mask, into @ view @ out_of, (width, height))
+        matrix = zoom(1, -x - 0.5, -y - 0.5) @ view @ zoom(1, self.x + 0.5, self.y + 0.5)  # OpenCV counts from centres
+        return cv2.warpPerspective(self.mask, matrix, (width, height))
 
 
 def merged(layers: Sequence[Layer]) -> Layer:
@@ -100,6 +99,11 @@ def projected(points: Points, view: Points) -> Points:
     return cv2.perspectiveTransform(points[None], view)[0]
 
 
+def zoom(scale: float, dx: float, dy: float) -> Points:
+    """The homography that scales about (0, 0), then shifts."""
+    return np.array((scale, 0, dx, 0, scale, dy, 0, 0, 1), np.float64).reshape(3, 3)
+
+
 def viewpoint(dice: Random, reach: float, turn: float, slant: float, depth: float) -> Points:
     """A homography about (0, 0) that turns by `turn` radians, with random shear and foreshortening.
 
@@ -111,9 +115,9 @@ def viewpoint(dice: Random, reach: float, turn: float, slant: float, depth: floa
 
 
 def _subdivided(box: Points, radius: float) -> Points:
-    """An upright box with enough points on its top and bottom to follow a circle."""
+    """An upright box with enough points on its top and bottom to follow a circle within about half a pixel."""
     (left, top), (right, bottom) = box[0], box[2]
-    count = 2 + int((right - left) / abs(radius) / 0.22)
+    count = 2 + int((right - left) / math.sqrt(4 * abs(radius)))
     along = left + np.arange(count) * ((right - left) / (count - 1))
     points = np.empty((2 * count, 2))
     points[:count, 0], points[count:, 0], points[:count, 1], points[count:, 1] = along, along[::-1], top, bottom

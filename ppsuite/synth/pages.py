@@ -9,7 +9,7 @@ import numpy as np
 
 from ppsuite.records import Instances, Sample
 from ppsuite.synth.effects import damaged, paper_and_ink
-from ppsuite.synth.layers import Points, projected, viewpoint
+from ppsuite.synth.layers import Points, projected, viewpoint, zoom
 from ppsuite.synth.sheet import Sheet, Style
 from ppsuite.synth.stock import Stock
 from ppsuite.synth.surfaces import Colour, against, colour, emblem, flat, mixed, roughened, scenery
@@ -36,8 +36,7 @@ def page(stock: Stock, dice: Random) -> Sample:
     if width < side or (spoilt and dice.random() < 0.6):
         view = _laid_down(dice, polygons, width, side, dice.choice((0.1, 0.1, 1)) if spoilt else 0)
         desk = scenery(dice, stock.pictures, side) if spoilt and dice.random() < 0.4 else flat(ground, side, side)
-        to_centres = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-        matrix = np.linalg.inv(to_centres) @ view @ to_centres
+        matrix = zoom(1, -0.5, -0.5) @ view @ zoom(1, 0.5, 0.5)
         image = cv2.warpPerspective(image, matrix, (side, side), desk, borderMode=cv2.BORDER_TRANSPARENT)
         polygons = projected(polygons.reshape(-1, 2), view).reshape(-1, 4, 2) if len(polygons) else polygons
     if spoilt:
@@ -51,10 +50,10 @@ def page(stock: Stock, dice: Random) -> Sample:
 def _laid_down(dice: Random, polygons: Points, width: int, side: int, tilt: float) -> Points:
     """A homography that sets the sheet askew in the middle of the picture, with every word inside."""
     view = viewpoint(dice, side / 2, dice.gauss(0, 0.08 * tilt), 0.05 * tilt, 0.1 * tilt)
-    view = view @ np.array([[1, 0, -width / 2], [0, 1, -side / 2], [0, 0, 1]])
+    view = view @ zoom(1, -width / 2, -side / 2)
     reach = np.abs(projected(polygons.reshape(-1, 2), view)).max() if len(polygons) else 1
     scale = min(1, (side / 2 - 1) / reach)
-    return np.array([[scale, 0, side / 2], [0, scale, side / 2], [0, 0, 1]]) @ view
+    return zoom(scale, side / 2, side / 2) @ view
 
 
 def _heading(sheet: Sheet, body: Style, ground: Colour) -> Style:

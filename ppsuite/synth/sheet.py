@@ -42,10 +42,11 @@ class Sheet:
         factor = 1 if size == SCREEN_EM else style.size / EM
         room = (right - left) / style.size / (0.6 if style.font.monospaced or style.capitals else 0.48)
         words: list[str] = []
-        while len(words) < most and sum(map(len, words)) + len(words) < room:
+        while len(words) < most and room > 0:
             if not (text := self.stock.more(self.dice, style.font, register, style.capitals)):
                 break
             words += text.split()
+            room -= len(text) + 1
         line = None
         if words:
             line = self.stock.line(style.font, " ".join(words), 0, self.dice.choice((1, 1, 1, 1.4)), size)

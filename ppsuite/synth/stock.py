@@ -135,11 +135,13 @@ def _draws(font: Font, text: str) -> bool:
 def _fitness(font: Font, use: Use) -> float:
     """How common a font like this is in that use."""
     odds = (0.3 if font.italic else 1.0) * (0.15 if font.weight < 300 else 1)
+    if font.monospaced:
+        odds *= 6 if use == "till" else 0.3
     if use != "sign":
-        odds *= font.likeness**2 * (1 if font.covers("a") else 0.2)
+        odds *= min(1, font.likeness / 0.55) ** 3 * (1 if font.covers("a") else 0.2)
     if use in ("sign", "heading"):
-        return odds * (2.5 if font.weight >= 600 else 1) * (0.35 if font.monospaced else 1)
-    return odds * (0.3 if font.weight >= 600 else 1) * (8 if font.monospaced and use == "till" else 1)
+        return odds * (2.5 if font.weight >= 600 else 1)
+    return odds * (0.3 if font.weight >= 600 else 1)
 
 
 def _refuse_script(text: str, where: str) -> None:

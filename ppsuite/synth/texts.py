@@ -1,4 +1,5 @@
 """What synthetic pictures say: words, names, numbers, prices, dates, codes, addresses and punctuation."""
+# ruff: noqa: SIM905
 
 import string
 from collections import defaultdict

@@ -1,4 +1,5 @@
 """The built-in English words and names."""
+# ruff: noqa: SIM905
 
 #: The commonest words of running text, roughly by frequency.
 FREQUENT = """

@@ -8,8 +8,8 @@ import numpy as np
 from ppsuite.records import Sample
 from ppsuite.synth.effects import blend, damaged, letter, paper_and_ink, printed
 from ppsuite.synth.fonts import Font
-from ppsuite.synth.glyphs import EM, SCREEN_EM, glyph, pieces
-from ppsuite.synth.layers import Layer, merged, projected, viewpoint
+from ppsuite.synth.glyphs import EM, SCREEN_EM
+from ppsuite.synth.layers import Layer, Points, merged, projected, viewpoint, zoom
 from ppsuite.synth.stock import Stock
 from ppsuite.synth.surfaces import Pixels, against, colour, flat, gradient, mixed, photo_crop, roughened
 from ppsuite.synth.texts import Register
@@ -43,7 +43,7 @@ def _sign(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, fl
     bold = dice.random() < 0.15 and font.weight < 700
     tracking = sign_tracking(dice) + 0.04 * bold
     layer = stock.line(font, text, tracking)
-    layer = _crowded(dice, layer.bolder() if bold else layer, font, tracking, 0.3).centred()
+    layer = _crowded(dice, layer.bolder() if bold else layer).centred()
     if dice.random() < 0.1 and len(text) > 2:
         layer = layer.bent(dice.choice((1, 1, -1)) * max(layer.width / dice.uniform(0.2, 1.1), 2 * layer.height))
     rough = dice.random() < 0.35
@@ -72,10 +72,7 @@ def _sign(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, fl
 def _print(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, float]:
     screen = dice.random() < 0.18
     tracking = dice.choice((0, 0, 0, dice.uniform(-0.02, 0.06)))
-    if screen:
-        layer = stock.line(font, text, size=SCREEN_EM)
-    else:
-        layer = _crowded(dice, stock.line(font, text, tracking), font, tracking, 0.25)
+    layer = stock.line(font, text, size=SCREEN_EM) if screen else _crowded(dice, stock.line(font, text, tracking))
     view = viewpoint(dice, layer.width, dice.gauss(0, 0.012) * min(1, 130 / layer.width), 0.03, 0.01)
     view[0] *= dice.choice((1, 1, 1, dice.uniform(0.7, 1.2)))
     mask, size = _cut(dice, layer, view, stock.settings.size or HEIGHT, dice.choice((0.12, 0.25, 0.45)))
@@ -87,20 +84,11 @@ def _print(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, f
     return image, 0 if screen else size  # small screen text is as soft as it can bear to be
 
 
-def _crowded(dice: Random, layer: Layer, font: Font, tracking: float, chance: float) -> Layer:
-    """With slivers of neighbouring words and lines around it, too thin to be read."""
-    if dice.random() > chance:
+def _crowded(dice: Random, layer: Layer) -> Layer:
+    """With slivers of the lines above and below, too thin to be read, or an underline."""
+    if dice.random() > 0.2:
         return layer
     parts = [layer]
-    inks = [glyph(font.file, EM, piece).ink for piece in pieces(layer.texts[0])]
-    if wide := [ink for ink in inks if ink.shape[1] > 0.4 * EM]:
-        gap = round(EM * (dice.uniform(0.08, 0.25) + max(tracking, 0)))
-        ink = dice.choice(wide)
-        sliver = int(0.13 * EM)
-        if dice.random() < 0.5:
-            parts.append(Layer(ink[:, -sliver:], layer.x - gap - sliver, -len(ink), [], []))
-        if dice.random() < 0.5:
-            parts.append(Layer(ink[:, :sliver], layer.x + layer.width + gap, -len(ink), [], []))
     rows, lead = int(0.35 * layer.height), dice.randint(-1, 6)
     shift = dice.randint(-layer.width // 3, layer.width // 3)
     if dice.random() < 0.5:
@@ -114,16 +102,27 @@ def _crowded(dice: Random, layer: Layer, font: Font, tracking: float, chance: fl
     return merged(parts)
 
 
-def _cut(dice: Random, layer: Layer, view: np.ndarray, height: int, margin: float) -> tuple[Pixels, float]:
+def _cut(dice: Random, layer: Layer, view: Points, height: int, margin: float) -> tuple[Pixels, float]:
     """The ink within the words' bounds and random margins, at this height; and the font size that it then has."""
     points = projected(np.concatenate(layer.polygons), view)
-    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    xs, ys = points.T.tolist()
+    left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
     unit = min(bottom - top, EM)
     left, top = left - unit * dice.uniform(0, margin * 1.2), top - unit * dice.uniform(-0.02, margin)
     right, bottom = right + unit * dice.uniform(0, margin * 1.2), bottom + unit * dice.uniform(-0.02, margin)
     scale = height / (bottom - top)
     width = max(4, round((right - left) * scale))
-    fit = np.array([[scale, 0, -left * scale], [0, scale, -top * scale], [0, 0, 1]])
+    fit = zoom(scale, -left * scale, -top * scale)
     if scale < 0.6:  # or thin strokes would fall between the samples
         layer = Layer(cv2.GaussianBlur(layer.mask, (0, 0), 0.4 / scale), layer.x, layer.y, [], [])
-    return layer.seen(fit @ view, 0, 0, width, height), min(EM * scale, 1.2 * height)
+    mask = layer.seen(fit @ view, 0, 0, width, height)
+    if dice.random() < 0.25:
+        _add_sliver(dice, mask[:, :: dice.choice((1, -1))])
+    return mask, min(EM * scale, 1.2 * height)
+
+
+def _add_sliver(dice: Random, mask: Pixels) -> None:
+    """Put the end of a neighbouring word at the very edge of the left margin, if that has room."""
+    inked = np.flatnonzero(mask.max(axis=0) > 64)
+    if len(inked) and (columns := min(inked[0] - dice.randint(2, 5), len(mask) // 8)) > 0:
+        mask[:, :columns] = mask[:, inked[-1] + 1 - columns : inked[-1] + 1]
