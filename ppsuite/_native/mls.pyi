@@ -1,0 +1,5 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def warp(pictures: NDArray[Any], source: NDArray[Any], target: NDArray[Any], results: NDArray[Any]) -> None: ...

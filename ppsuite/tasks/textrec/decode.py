@@ -1,0 +1,60 @@
+"""From a recogniser's probabilities to text."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsuite.errors import UserError
+from ppsuite.geometry.ctc import Character, read_greedily
+from ppsuite.geometry.sizing import Frame
+from ppsuite.records import Sample
+from ppsuite.runtime import decoder
+from ppsuite.runtime.spec import ModelSpec
+from ppsuite.tasks.textrec.settings import Decoding
+
+log = logging.getLogger(__name__)
+
+
+class Decoder(decoder.Decoder):
+    """Takes "probabilities", steps x classes. Class 0 is the blank or the end; `spec.classes` names the others."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self.settings = Decoding.model_validate(spec.decoder)
+        self.read_as = None if self.settings.chars is None else _limited_to(self.settings.chars, spec.classes)
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return ("words",)
+
+    def characters(self, outputs: decoder.Outputs, frame: Frame) -> list[Character]:
+        """What was read, and at which steps. A CTC model's steps divide `frame.padded` evenly."""
+        probabilities, ctc = outputs["probabilities"], self.settings.kind == "ctc"
+        if probabilities.shape[1] != len(self.spec.classes) + 1:
+            raise UserError(
+                f"The model reads {probabilities.shape[1] - 1} characters, and its description lists "
+                f"{len(self.spec.classes)}. Copy or export the model again."
+            )
+        if ctc and not self.settings.read_padding:
+            probabilities = probabilities[: math.ceil(len(probabilities) * frame.resized[0] / frame.padded[0])]
+        return read_greedily(probabilities, ctc, self.read_as)
+
+    def decode(self, outputs: decoder.Outputs, frame: Frame) -> Sample:
+        """The text, with the mean probability of its characters as extras["score"]."""
+        characters = self.characters(outputs, frame)
+        score = min(sum(character.probability for character in characters) / max(len(characters), 1), 1.0)
+        text = "".join(self.spec.classes[character.number - 1] for character in characters).strip()
+        return Sample("", text=text if score >= self.settings.threshold else "", extras={"score": score})
+
+
+def _limited_to(chars: str, classes: Sequence[str]) -> NDArray[np.int32]:
+    """The class that each counts for. A letter allowed only in its other case is read as that."""
+    allowed = {name: number for number, name in enumerate(classes, 1) if name in set(chars)}
+    if not allowed:
+        raise UserError(f"The model can read none of the characters '{chars}'. It knows: {''.join(classes[:100])}")
+    if missing := sorted(set(chars) - allowed.keys() - {" "}):
+        log.warning("The model cannot read these characters: %s", " ".join(missing))
+    return np.array([0, *(allowed.get(name, allowed.get(name.swapcase(), -1)) for name in classes)], np.int32)
