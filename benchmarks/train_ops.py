@@ -11,37 +11,38 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from ppsuite.framework import paddle
+import paddle
+from paddle import Tensor, nn
+
 from ppsuite.nn import ops
 from ppsuite.nn.blocks import Conv, ConvBN
 
-Tensor = paddle.Tensor
 Operation = Callable[[Tensor], Tensor]
 
 
-class Residual(paddle.nn.Layer):
+class Residual(nn.Layer):
     def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
         super().__init__()
         self.first = ConvBN(inputs, outputs, stride=stride)
         self.second = ConvBN(outputs, outputs)
-        self.skip = ConvBN(inputs, outputs, 1, stride, act=None) if stride > 1 else paddle.nn.Identity()
+        self.skip = ConvBN(inputs, outputs, 1, stride, act=None) if stride > 1 else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
         return self.second(self.first(x), self.skip(x))
 
 
-class ResNetPyramid(paddle.nn.Layer):
+class ResNetPyramid(nn.Layer):
     """ResNet-18 with the given widths, under a feature pyramid."""
 
     def __init__(self, widths: list[int], pyramid: int) -> None:
         super().__init__()
         self.stem = ConvBN(3, widths[0], 7, 2)
-        self.stages = paddle.nn.LayerList(
-            paddle.nn.Sequential(Residual(inputs, outputs, 1 if inputs == outputs else 2), Residual(outputs, outputs))
+        self.stages = nn.LayerList(
+            nn.Sequential(Residual(inputs, outputs, 1 if inputs == outputs else 2), Residual(outputs, outputs))
             for inputs, outputs in zip([widths[0], *widths], widths, strict=False)
         )
-        self.laterals = paddle.nn.LayerList(ConvBN(width, pyramid, 1) for width in widths)
-        self.head = paddle.nn.Sequential(ConvBN(pyramid, pyramid), Conv(pyramid, 2))
+        self.laterals = nn.LayerList(ConvBN(width, pyramid, 1) for width in widths)
+        self.head = nn.Sequential(ConvBN(pyramid, pyramid), Conv(pyramid, 2))
 
     def forward(self, x: Tensor) -> Tensor:
         x = ops.max_pool(self.stem(x), 3, 2, 1)

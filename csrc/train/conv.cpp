@@ -5,14 +5,15 @@
 #include "train/simd.hpp"
 #include "train/threads.hpp"
 
-PPSUITE_AVX2_BEGIN
 namespace ppsuite::train {
+
+PPSUITE_AVX2_BEGIN
 namespace {
 
 const ConvMethod& choose(const Tensor& x, const Tensor& w, const Slide& slide) {
     if (w.channels != x.channels) return depthwise;
-    const bool fits = w.height == 3 && w.width == 3 && slide.stride_y == 1 && slide.stride_x == 1 &&
-                      slide.pad_y == 1 && slide.pad_x == 1;
+    const bool fits = w.height == 3 && w.width == 3 && slide.stride_y == 1 && slide.stride_x == 1 && slide.pad_y == 1 &&
+                      slide.pad_x == 1;
     // The transforms do not pay for a picture's few channels, or for 4 x 4 tiles that are mostly padding.
     const bool pays = x.channels > 4 && x.area() > 5 * ceil_div(x.height, 4) * ceil_div(x.width, 4);
     return fits && pays ? winograd : direct;

@@ -5,8 +5,9 @@
 #include "train/layout.hpp"
 #include "train/threads.hpp"
 
-PPSUITE_AVX2_BEGIN
 namespace ppsuite::train {
+
+PPSUITE_AVX2_BEGIN
 namespace {
 
 // Working copies of eight channels: a padded input map, an output map and their kernels.
@@ -29,7 +30,8 @@ struct Group {
           input(Index{field.area()} * lanes),
           output(y.area() * lanes),
           kernel(taps * lanes) {
-        for (int tap = 0; tap < taps; ++tap) tap_offsets.push_back((tap / w.width * field.width + tap % w.width) * lanes);
+        for (int tap = 0; tap < taps; ++tap)
+            tap_offsets.push_back((tap / w.width * field.width + tap % w.width) * lanes);
     }
 
     // Calls `visit(input row, output row, tap)` for every output row and tap.
@@ -52,14 +54,16 @@ void forward_groups(const Tensor& x, const Tensor& w, const Slide& slide, const 
             std::fill_n(+group.output, y.area() * lanes, 0.f);
             group.for_rows([=](const float* in, float* out, const float* tap) {
                 const Vec weight = load(tap);
-                for (Index i = 0; i < width; ++i, in += across, out += lanes) store(out, fma(weight, load(in), load(out)));
+                for (Index i = 0; i < width; ++i, in += across, out += lanes)
+                    store(out, fma(weight, load(in), load(out)));
             });
             scatter(group.output, y, channel, whole(y, image));
         }
     }
 }
 
-void input_gradient_groups(const Tensor& dy, const Tensor& w, const Slide& slide, const Tensor& dx, int begin, int end) {
+void input_gradient_groups(const Tensor& dy, const Tensor& w, const Slide& slide, const Tensor& dx, int begin,
+                           int end) {
     Group group(dx, w, slide, dy);
     const Index across = group.across, width = group.width;
     for (int channel = begin * lanes; channel < end * lanes; channel += lanes) {
@@ -70,14 +74,16 @@ void input_gradient_groups(const Tensor& dy, const Tensor& w, const Slide& slide
             std::fill_n(+group.input, Index{group.field.area()} * lanes, 0.f);
             group.for_rows([=](float* in, const float* out, const float* tap) {
                 const Vec weight = load(tap);
-                for (Index i = 0; i < width; ++i, in += across, out += lanes) store(in, fma(weight, load(out), load(in)));
+                for (Index i = 0; i < width; ++i, in += across, out += lanes)
+                    store(in, fma(weight, load(out), load(in)));
             });
             scatter(group.input, dx, channel, group.field);
         }
     }
 }
 
-void weight_gradient_groups(const Tensor& x, const Tensor& dy, const Slide& slide, const Tensor& dw, int begin, int end) {
+void weight_gradient_groups(const Tensor& x, const Tensor& dy, const Slide& slide, const Tensor& dw, int begin,
+                            int end) {
     Group group(x, dw, slide, dy);
     const Index across = group.across, width = group.width;
     for (int channel = begin * lanes; channel < end * lanes; channel += lanes) {

@@ -10,9 +10,13 @@
 namespace ppsuite::train {
 namespace {
 
+constexpr int cached_floats = 48 * 1024;  // well inside the second-level cache
+constexpr int fewest_pixels = 192;        // enough to pay for a pass over the weights
+constexpr int most_pixels = 2048;
+
 // How many rows of `map` to take at once, when each of its pixels brings `floats` values of input with it.
-int band_height(const Tensor& map, int floats, int fewest_pixels, int rows) {
-    const int pixels = std::clamp(48 * 1024 / floats, fewest_pixels, 2048);
+int band_height(const Tensor& map, int floats, int fewest, int rows) {
+    const int pixels = std::clamp(cached_floats / floats, fewest, most_pixels);
     return ceil_div(rows, ceil_div(rows, ceil_div(pixels, map.width)));
 }
 
@@ -50,7 +54,7 @@ public:
     Offsets taps;    // from that corner to each (channel, y, x), in the order of the weights
 
     Patches(const Tensor& x, const Tensor& w, const Slide& slide, const Tensor& y, int rows)
-        : band(band_height(y, round_up(x.channels, lanes) * slide.stride_y * slide.stride_x, 192, rows)),
+        : band(band_height(y, round_up(x.channels, lanes) * slide.stride_y * slide.stride_x, fewest_pixels, rows)),
           x_(x),
           w_(w),
           slide_(slide),
@@ -59,7 +63,8 @@ public:
           data_(Index{group_step_} * ceil_div(x.channels, lanes)) {
         for (const int channel : channel_offsets(x.channels, group_step_))
             for (int row = 0; row < w.height; ++row)
-                for (int column = 0; column < w.width; ++column) taps.push_back(channel + row * pitch_ + column * lanes);
+                for (int column = 0; column < w.width; ++column)
+                    taps.push_back(channel + row * pitch_ + column * lanes);
     }
 
     const float* load(const std::vector<Window>& outputs) {
@@ -170,7 +175,8 @@ void find_phases(const std::vector<Window>& band, const Tensor& w, const Slide& 
 
 void input_gradient_rows(const Tensor& dy, const Tensor& w, const Slide& slide, const Tensor& dx, int begin, int end) {
     std::vector<Phase> phases(slide.stride_y * slide.stride_x);
-    const int rows = band_height(dx, ceil_div(dy.channels, phases.size()) + widest_panel, 192 * std::min<int>(phases.size(), 4), end - begin);
+    const int floats = ceil_div(dy.channels, phases.size()) + widest_panel;
+    const int rows = band_height(dx, floats, fewest_pixels * std::min<int>(phases.size(), 4), end - begin);
     const int pitch = dependants(whole(dx), w, slide).width * lanes;
     const int group_step = staggered(pitch * (rows / slide.stride_y + images_in_band(dx, rows) * (w.height + 1)));
     const Index depth = w.area() * dy.channels;

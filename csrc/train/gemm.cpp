@@ -2,8 +2,9 @@
 #if PPSUITE_TRAIN_KERNELS
 #include "train/gemm.hpp"
 
-PPSUITE_AVX2_BEGIN
 namespace ppsuite::train {
+
+PPSUITE_AVX2_BEGIN
 namespace {
 
 struct Product {
@@ -71,6 +72,7 @@ void gemm(int rows, int depth, int width, Indexed a, const float* b, float* c, c
         multiply_rows<8, 1>(product, 0, rows);
 }
 
-}  // namespace ppsuite::train
 PPSUITE_AVX2_END
+
+}  // namespace ppsuite::train
 #endif

@@ -22,7 +22,8 @@ struct Panel {
 
 constexpr int widest_panel = 3 * lanes;
 
-// C = A B, or C += A B, for A of `rows` x `depth`. B is dense, `depth` x `width`; row i of C starts at c[c_rows[i] * width].
+// C = A B, or C += A B, for A of `rows` x `depth`. B is dense, `depth` x `width`; row i of C starts at c[c_rows[i] *
+// width].
 void gemm(int rows, int depth, int width, Indexed a, const float* b, float* c, const int* c_rows, bool accumulate);
 
 // Splits channels, rounded up to whole vectors, into the panels that `gemm` is fastest on.

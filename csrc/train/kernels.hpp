@@ -42,7 +42,7 @@ struct Norm {
 bool supported();
 void set_threads(int count);
 
-// Has malloc keep freed memory, so that each step does not fault all of its tensors in again. Process-wide.
+// Has glibc's malloc keep freed memory, so that each step does not fault its tensors in again. Process-wide.
 void retain_freed_memory();
 
 // Weights are [outputs, inputs, height, width], or [channels, 1, height, width] for a depthwise convolution.
@@ -50,7 +50,7 @@ void retain_freed_memory();
 void conv_forward(Tensor x, Tensor w, const float* bias, Slide slide, Tensor y);
 void conv_backward(Tensor x, Tensor w, Slide slide, Tensor dy, Tensor dx, Tensor dw, float* dbias);
 
-// y = activation(norm(x) + residual), where `y` may be `x`. `residual` and `dresidual` may be absent.
+// y = activation(norm(x) + residual). `residual` and `dresidual` may be absent.
 void norm_forward(Tensor x, Tensor residual, Norm norm, Tensor y);
 void norm_backward(Tensor x, Tensor residual, Norm norm, Tensor dy, Tensor dx, Tensor dresidual, float* dweight,
                    float* dbias);

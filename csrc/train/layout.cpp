@@ -2,8 +2,9 @@
 #if PPSUITE_TRAIN_KERNELS
 #include "train/layout.hpp"
 
-PPSUITE_AVX2_BEGIN
 namespace ppsuite::train {
+
+PPSUITE_AVX2_BEGIN
 namespace {
 
 // Transposes the 4 x 4 matrix in each half of four vectors.
@@ -107,6 +108,7 @@ void scatter(const float* from, const Tensor& to, int channel, const Window& win
         planes.write(corner + y * pitch + in.left, in.right - in.left, from + (y * width + in.left) * step, step);
 }
 
-}  // namespace ppsuite::train
 PPSUITE_AVX2_END
+
+}  // namespace ppsuite::train
 #endif

@@ -7,8 +7,9 @@
 #include "train/simd.hpp"
 #include "train/threads.hpp"
 
-PPSUITE_AVX2_BEGIN
 namespace ppsuite::train {
+
+PPSUITE_AVX2_BEGIN
 namespace {
 
 // 1 / (1 + exp(-x)), with exp(-x) = 2^n exp(r) and the series of exp for |r| <= ln(2) / 2.

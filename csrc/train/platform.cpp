@@ -1,4 +1,5 @@
 // What depends on the processor, the compiler and the C library.
+#include <cstdint>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -6,6 +7,7 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/mman.h>
 #endif
 
 namespace ppsuite::train {
@@ -14,6 +16,14 @@ void retain_freed_memory() {
 #ifdef __GLIBC__
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
+
+    // Grow the heap by address space that nothing has touched yet, and ask for huge pages there.
+    constexpr std::uintptr_t reserve = 2047u << 20, page = 2u << 20;
+    if (void* heap = std::malloc(reserve)) {
+        const std::uintptr_t start = (reinterpret_cast<std::uintptr_t>(heap) / page + 1) * page;
+        madvise(reinterpret_cast<void*>(start), reserve - page, MADV_HUGEPAGE);
+        std::free(heap);
+    }
 #endif
 }
 

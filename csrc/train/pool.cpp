@@ -6,8 +6,9 @@
 #include "train/layout.hpp"
 #include "train/threads.hpp"
 
-PPSUITE_AVX2_BEGIN
 namespace ppsuite::train {
+
+PPSUITE_AVX2_BEGIN
 namespace {
 
 constexpr float lowest = -std::numeric_limits<float>::infinity();
@@ -25,7 +26,8 @@ struct Group {
           across(slide.stride_x * lanes),
           input(Index{field.area()} * lanes),
           output(y.area() * lanes) {
-        for (int tap = 0; tap < kernel * kernel; ++tap) taps.push_back((tap / kernel * field.width + tap % kernel) * lanes);
+        for (int tap = 0; tap < kernel * kernel; ++tap)
+            taps.push_back((tap / kernel * field.width + tap % kernel) * lanes);
     }
 
     PPSUITE_INLINE Vec largest(Index corner) const {

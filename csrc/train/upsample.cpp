@@ -4,8 +4,9 @@
 #include "train/layout.hpp"
 #include "train/threads.hpp"
 
-PPSUITE_AVX2_BEGIN
 namespace ppsuite::train {
+
+PPSUITE_AVX2_BEGIN
 namespace {
 
 // A position on the larger map lies `share` of the way between two on the smaller, given as offsets in floats.

@@ -11,8 +11,9 @@
 #include "train/layout.hpp"
 #include "train/threads.hpp"
 
-PPSUITE_AVX2_BEGIN
 namespace ppsuite::train {
+
+PPSUITE_AVX2_BEGIN
 namespace {
 
 constexpr int tile = 4, points = 36, taps = 9;
@@ -146,11 +147,20 @@ void restore_tiles(Spectrum from, int tile_step, const std::vector<Window>& bloc
 Window kernel_of(int input) { return {0, input, 0, 1, taps}; }
 Tensor by_output(const Tensor& w) { return {w.data, 1, w.images, w.channels, taps}; }
 
+// Large layers keep their weights in main memory, in an order that the processor does not foresee.
+PPSUITE_INLINE void prefetch_kernels(const Tensor& w, bool backward, int input, int first_output) {
+    const int inputs = backward ? w.images : w.channels, outputs = backward ? w.channels : w.images;
+    if (input >= inputs || first_output + lanes > outputs) return;
+    for (int output = first_output; output < first_output + lanes; ++output)
+        __builtin_prefetch(backward ? w.plane(input, output) : w.plane(output, input));
+}
+
 // Fills matrices of [input channel][panel]. The gradient of the input swaps the channels and turns each kernel round.
 void transform_weights(const Tensor& w, bool backward, Panel panel, Spectrum to) {
     alignas(32) float kernel[taps * lanes];
     for (int input = 0, inputs = backward ? w.images : w.channels; input < inputs; ++input)
         for (int lane = 0; lane < panel.width; lane += lanes, to.data += lanes) {
+            prefetch_kernels(w, backward, input + 6, panel.first + lane);
             if (backward)
                 gather(w, panel.first + lane, whole(w, input), kernel + (taps - 1) * lanes, -lanes);
             else
@@ -171,8 +181,8 @@ void restore_weights(Spectrum from, Panel panel, const Tensor& dw) {
 int tile_count(const Tensor& map) { return map.images * ceil_div(map.height, tile) * ceil_div(map.width, tile); }
 
 // Every block passes over all the transformed weights, so layers whose weights leave the cache take larger blocks.
-int block_size(int tiles, int inputs, int outputs, int smallest) {
-    const int wanted = inputs * outputs > 160 * 160 ? 192 : smallest;
+int block_size(int tiles, int inputs, int outputs) {
+    const int wanted = inputs * outputs > 160 * 160 ? 192 : 96;
     return std::min(tiles, round_up(ceil_div(tiles, ceil_div(tiles, wanted)), 12));
 }
 
@@ -183,8 +193,8 @@ public:
     const Offsets tile_offsets, channels, in_order;
     const Buffer staging;
 
-    Workspace(const Tensor& x, int outputs, int tiles, int smallest_block)
-        : block(block_size(tiles, x.channels, outputs, smallest_block)),
+    Workspace(const Tensor& x, int outputs, int tiles)
+        : block(block_size(tiles, x.channels, outputs)),
           tile_offsets(multiples(block, lanes)),
           channels(channel_offsets(x.channels, block * lanes)),
           in_order(multiples(std::max(block, x.channels), 1)),
@@ -225,7 +235,7 @@ private:
 };
 
 void convolve(const Tensor& x, const Tensor& w, bool backward, const Tensor& y, int begin, int end) {
-    const Workspace space(x, y.channels, end - begin, 48);
+    const Workspace space(x, y.channels, end - begin);
     const std::vector<Panel> outputs = panels(y.channels);
     for (int first = begin; first < end; first += space.block) {
         const int count = std::min(space.block, end - first);
@@ -244,7 +254,7 @@ void convolve(const Tensor& x, const Tensor& w, bool backward, const Tensor& y, 
 }
 
 void correlate(const Tensor& x, const Tensor& dy, const Tensor& dw, int begin, int end) {
-    const Workspace space(x, dy.channels, end - begin, 48);
+    const Workspace space(x, dy.channels, end - begin);
     const std::vector<Panel> outputs = panels(dy.channels);
     for (int first = begin; first < end; first += space.block) {
         const int count = std::min(space.block, end - first);

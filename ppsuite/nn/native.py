@@ -5,6 +5,7 @@ those refuse goes to Paddle, which computes it or explains what is wrong with it
 """
 
 import os
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import paddle
@@ -79,6 +80,7 @@ def can_convolve(x: Tensor, layer: nn.Conv2D) -> bool:
         and (layer._data_format, layer._padding_mode, layer._padding_algorithm) == ("NCHW", "zeros", "EXPLICIT")
         and layer._dilation == [1, 1]
         and len(layer._updated_padding) == 2
+        and min(layer._updated_padding) >= 0
         and min(_slide_of(layer).output_size(x, height, width)) > 0
     )
 
@@ -143,6 +145,23 @@ def _returned(wanted: list[bool | None], *gradients: Tensor | None) -> tuple[Ten
     return tuple(value if want else None for want, value in zip(wanted, gradients, strict=True) if want is not None)
 
 
+def _versions(tensors: Iterable[Tensor | None]) -> list[int]:
+    return [tensor.inplace_version for tensor in tensors if tensor is not None]
+
+
+def _save(ctx: Any, *tensors: Tensor | None) -> None:
+    ctx.save_for_backward(*tensors)
+    ctx.versions = _versions(tensors)
+
+
+def _saved(ctx: Any) -> tuple[Any, ...]:
+    """The saved tensors, with the check that Paddle makes for its own operations but not for a PyLayer."""
+    tensors = ctx.saved_tensor()
+    if _versions(tensors) != ctx.versions:
+        raise RuntimeError("A layer's input was changed in place before the backward pass; change a copy of it.")
+    return tensors
+
+
 def _conv_forward(x: Tensor, weight: Tensor, bias: Tensor | None, slide: Slide) -> Tensor:
     y = _empty(_conv_shape(x, weight, slide))
     kernels.conv_forward(x, weight, bias, slide, y)
@@ -161,12 +180,12 @@ class _Conv(PyLayer):
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, slide: Slide) -> Tensor:
         ctx.wanted, ctx.slide = _wanted(x, weight, bias), slide
         x, weight = _contiguous(x, weight)
-        ctx.save_for_backward(x, weight)
+        _save(ctx, x, weight)
         return _conv_forward(x, weight, bias, slide)
 
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight = ctx.saved_tensor()
+        x, weight = _saved(ctx)
         return _returned(ctx.wanted, *_conv_backward(ctx, x, weight, dy.contiguous()))
 
 
@@ -188,12 +207,12 @@ class _ConvNorm(PyLayer):
         raw = _conv_forward(x, weight, bias, slide)
         y, statistics = _empty(raw.shape), _empty([raw.shape[1], 2])
         kernels.norm_forward(raw, residual, settings, scale, shift, statistics, y)
-        ctx.save_for_backward(x, weight, raw, residual, scale, shift, statistics)
+        _save(ctx, x, weight, raw, residual, scale, shift, statistics)
         return y
 
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight, raw, residual, scale, shift, statistics = ctx.saved_tensor()
+        x, weight, raw, residual, scale, shift, statistics = _saved(ctx)
         draw, dscale, dshift = _empty(raw.shape), _empty(scale.shape), _empty(shift.shape)
         dresidual = _empty(raw.shape) if ctx.wanted[-1] else None
         kernels.norm_backward(
@@ -223,14 +242,14 @@ class _MaxPool(PyLayer):
     def forward(ctx: Any, x: Tensor, kernel: int, slide: Slide) -> Tensor:
         ctx.kernel, ctx.slide = kernel, slide
         x = x.contiguous()
-        ctx.save_for_backward(x)
+        _save(ctx, x)
         y = _empty([*x.shape[:2], *slide.output_size(x, kernel, kernel)])
         kernels.max_pool_forward(x, kernel, slide, y)
         return y
 
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> Tensor:
-        (x,) = ctx.saved_tensor()
+        (x,) = _saved(ctx)
         dx = _empty(x.shape)
         kernels.max_pool_backward(x, ctx.kernel, ctx.slide, dy.contiguous(), dx)
         return dx

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import onnxruntime
@@ -186,8 +187,8 @@ def test_frozen_parameters(frozen: str, input_gradient: bool) -> None:
 
 
 @pytest.mark.parametrize("mode", ["nearest", "bilinear"])
-@pytest.mark.parametrize(("shape", "factor"), [((2, 5, 7, 9), 2), ((1, 16, 4, 3), 4), ((3, 1, 1, 1), 8)])
-def test_upsample(shape: Shape, factor: int, mode: str) -> None:
+@pytest.mark.parametrize(("shape", "factor"), [((2, 5, 7, 9), 2), ((1, 16, 4, 3), 4), ((3, 1, 1, 2), 3)])
+def test_upsample(shape: Shape, factor: int, mode: Literal["nearest", "bilinear"]) -> None:
     check(Apply(lambda x: ops.upsample(x, factor, mode)), noise(shape))
 
 
@@ -209,6 +210,14 @@ def test_strided_views(view: Callable[[Tensor], Tensor]) -> None:
 def test_wrong_channels_are_refused() -> None:
     with pytest.raises(ValueError, match="channels"):
         ConvBN(8, 8)(paddle.zeros([1, 7, 8, 8]))
+
+
+def test_input_changed_in_place_is_refused() -> None:
+    x = paddle.ones([1, 8, 4, 4])
+    y = ConvBN(8, 8)(x)
+    x.scale_(2)
+    with pytest.raises((RuntimeError, OSError), match="changed in place"):
+        y.sum().backward()
 
 
 def test_double_precision_is_left_to_paddle() -> None:
