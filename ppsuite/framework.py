@@ -18,6 +18,7 @@ if _is_amd_with_avx2():
     os.environ.setdefault("MKL_DEBUG_CPU_TYPE", "5")
 os.environ.setdefault("GLOG_minloglevel", "2")
 warnings.filterwarnings("ignore", "No ccache found")
+warnings.filterwarnings("ignore", r"\s*Non compatible API")  # said of every call that PyTorch spells otherwise
 warnings.filterwarnings("ignore", "When training, we now always track")
 
 import paddle  # noqa: E402

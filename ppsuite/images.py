@@ -24,6 +24,7 @@ PDF_DPI = 200
 
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "GIF", "PPM")
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_MOST_BANDS = 32  # a deeper stack with no named axes is a document
 _EXIF_ORIENTATION = 0x0112
 _PDFIUM = threading.Lock()  # PDFium must not be entered by two threads
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, on the header
@@ -63,6 +64,8 @@ def image_size(source: Path | bytes, as_stored: bool = False) -> tuple[int, int]
             with tifffile.TiffFile(stream) as tiff:
                 first = tiff.pages.first
                 size, orientation = (first.imagewidth, first.imagelength), first.tags.valueof(_EXIF_ORIENTATION, 1)
+                if _pages_are_bands(tiff) and not _bands_first(tiff.series[0]):
+                    size = tiff.series[0].shape[1::-1]
         else:
             with _pillow(stream) as picture:
                 # `getexif` decodes a whole PNG in search of a late EXIF chunk, unless the header has one.
@@ -179,8 +182,15 @@ def _flatten_alpha(rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def _pages_are_bands(tiff: Any) -> bool:
-    """ImageJ and OME store the channels of one picture as pages."""
-    return tiff.series[0].axes in ("CYX", "YXC") or (tiff.is_shaped and tiff.series[0].axes in ("QYX", "YXQ"))
+    """ImageJ, OME and arrays saved from Python store the channels of one picture as pages."""
+    series = tiff.series[0]
+    few = min(series.shape) <= _MOST_BANDS
+    return series.axes in ("CYX", "YXC") or (tiff.is_shaped and series.axes in ("QYX", "YXQ") and few)
+
+
+def _bands_first(source: Any) -> bool:
+    """An array saved without named axes has its few bands wherever its author kept them."""
+    return source.shape[0] < source.shape[-1] if source.axes[0] == "Q" else source.axes[0] != "Y"
 
 
 def _read_deep_tiff(stream: Any, page: int) -> NDArray[Any] | None:
@@ -196,9 +206,7 @@ def _read_deep_tiff(stream: Any, page: int) -> NDArray[Any] | None:
         if source is first and (plain or not grey_or_rgb):
             return None
         array = source.asarray()
-        # An array saved without metadata has its few bands wherever its author kept them.
-        bands_first = array.shape[0] < array.shape[-1] if source.axes[0] == "Q" else source.axes[0] != "Y"
-        return np.moveaxis(array, 0, -1) if array.ndim == 3 and bands_first else array
+        return np.moveaxis(array, 0, -1) if array.ndim == 3 and _bands_first(source) else array
 
 
 @contextmanager

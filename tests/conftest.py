@@ -46,3 +46,39 @@ def cli(capsys):
         return Outcome(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="session")
+def bars(tmp_path_factory):
+    """A text-detection set that is learnt in seconds: striped bars for words, with parts train and test."""
+    import cv2
+    import numpy as np
+
+    root, rng = tmp_path_factory.mktemp("bars"), np.random.default_rng(0)
+    for part, count in (("train", 20), ("test", 6)):
+        (root / f"{part}_images").mkdir()
+        (root / f"{part}_gts").mkdir()
+        for number in range(count):
+            image, rows = rng.integers(0, 60, (96, 128, 3), np.uint8), []
+            for top in (rng.integers(4, 20), rng.integers(52, 68)):
+                left, width = rng.integers(4, 40), rng.integers(48, 80)
+                image[top : top + 22, left : left + width] = 255 - 80 * (np.arange(width) % 4 == 0)[:, None]
+                rows.append(f"{left},{top},{left + width},{top},{left + width},{top + 22},{left},{top + 22},bar\n")
+            cv2.imwrite(str(root / f"{part}_images" / f"{part}{number}.png"), image)
+            (root / f"{part}_gts" / f"{part}{number}.png.txt").write_text("".join(rows))
+    return root
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Overrides that make a text recipe's steps small."""
+    return ["size.size=96", "augment.crop=64", "augment.scale=[0.8,1.2]", "train.batch_size=4", "train.threads=1"]
+
+
+@pytest.fixture(scope="session")
+def detector(bars, tiny, tmp_path_factory):
+    """A finished run of `pan_lite` on the bars. Copy it before you change it."""
+    import ppsuite
+
+    overrides = dict(pair.split("=") for pair in [*tiny, "train.steps=100", "train.validations=2"])
+    return ppsuite.train("pan_lite", overrides, data=bars, out=tmp_path_factory.mktemp("runs") / "bars")

@@ -102,7 +102,8 @@ class Learner:
         """Apply the parameters' gradients."""
         for optimizer in self.optimizers:
             optimizer.set_lr(rate_at(self.settings, progress))
-            optimizer.step()
+            with paddle.utils.unique_name.guard():  # the keys of its state must not count earlier optimisers
+                optimizer.step()
 
     def state(self) -> Arrays:
         return {
