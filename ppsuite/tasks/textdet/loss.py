@@ -8,7 +8,7 @@ import paddle.nn.functional as F
 from numpy.typing import NDArray
 from paddle import Tensor
 
-from ppsuite.nn.losses import dice_loss
+from ppsuite.nn.losses import binary_cross_entropy, dice_loss
 from ppsuite.tasks.textdet.settings import Loss
 from ppsuite.training.batches import Batch
 
@@ -31,7 +31,7 @@ def pan_losses(maps: Tensor, batch: Batch, settings: Loss) -> dict[str, Tensor]:
         "kernel": settings.kernel * dice_loss(F.sigmoid(kernel_logit), kernel, inside, axes),
     }
     if settings.cross_entropy:
-        entropy = _cross_entropy(text_logit, text, mined) + _cross_entropy(kernel_logit, kernel, mined)
+        entropy = binary_cross_entropy(text_logit, text, mined) + binary_cross_entropy(kernel_logit, kernel, mined)
         terms["entropy"] = settings.cross_entropy * entropy
     if settings.similarity:
         terms["similarity"] = settings.similarity * similarity_loss(
@@ -48,10 +48,6 @@ def hard_examples(logits: NDArray[Any], text: NDArray[Any], counted: NDArray[Any
     if wanted == 0:
         return counted
     return counted * (positive | (logits >= np.partition(negatives, -wanted)[-wanted]))
-
-
-def _cross_entropy(logits: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
-    return ((F.softplus(logits) - logits * truth) * mask).sum() / (mask.sum() + 1)
 
 
 def similarity_loss(vectors: Tensor, numbers: NDArray[np.int32], kernel_numbers: NDArray[np.int32]) -> Tensor:
