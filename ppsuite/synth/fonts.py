@@ -3,8 +3,10 @@
 import hashlib
 import json
 import logging
+import math
 import os
 import string
+import time
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -81,10 +83,11 @@ def find_fonts(where: Path | None = None, families: Sequence[str] = (), skip: Se
     if where is not None and not where.exists():
         raise UserError(f"{where} was not found. Name a font file or a folder of fonts.")
     files = _system_files() if where is None else [where] if where.is_file() else _files_in([where])
-    if sum(not _cache_file(file).exists() for file in files) > 100:
-        log.info("Examining %d fonts. This is done once.", len(files))
-    fonts = []
+    fonts, notice = [], time.monotonic() + 3
     for file in files:
+        if time.monotonic() > notice:
+            log.info("Examining %d fonts. This is done once.", len(files))
+            notice = math.inf
         found = _describe(file)
         if isinstance(found, Font):
             fonts.append(found)
@@ -141,28 +144,24 @@ def _caption_order() -> list[Path]:
     return sorted(_system_files(), key=lambda file: (file.stem.lower() not in _CAPTION_FONTS, -file.stat().st_size))
 
 
-def _cache_file(file: Path) -> Path:
-    status = file.stat()
-    key = f"{_SURVEY_VERSION} {file.resolve()} {status.st_size} {status.st_mtime_ns}"
-    return cache_folder("fonts") / f"{hashlib.sha256(os.fsencode(key)).hexdigest()[:32]}.json"
-
-
 def _describe(file: Path) -> Font | str:
     """The font, or why it cannot be used."""
-    return _recall(str(file.absolute()), _cache_file(file))
+    status = file.stat()
+    return _recall(str(file.absolute()), status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=8192)
-def _recall(file: str, saved: Path) -> Font | str:
+def _recall(file: str, *version: int) -> Font | str:
+    key = hashlib.sha256(os.fsencode(" ".join(map(str, (_SURVEY_VERSION, file, *version))))).hexdigest()[:32]
     try:
-        facts = json.loads(saved.read_bytes())
+        facts = json.loads((cache_folder("fonts") / f"{key}.json").read_bytes())
     except (OSError, ValueError):
         try:
             facts = _survey(file)
         except Exception as error:  # noqa: BLE001 - fontTools and FreeType raise every kind for a damaged file
             facts = str(error).rstrip(".") or "it is damaged"
-        with suppress(OSError):  # another thread may be saving the same
-            write_text(saved, json.dumps(facts))
+        with suppress(OSError):  # the cache may be read-only
+            write_text(cache_folder("fonts") / f"{key}.json", json.dumps(facts))
     return facts if isinstance(facts, str) else Font(file, **facts)
 
 

@@ -28,7 +28,7 @@ def scene(stock: Stock, dice: Random) -> Sample:
     polygons: list[Points] = []
     texts: list[str] = []
     smallest = float(high)
-    count = 0 if dice.random() < stock.settings.empty else dice.randint(1, max(2, round(7 * side / SIDE)))
+    count = 0 if dice.random() < stock.settings.empty else dice.randint(1, max(2, round(8 * side / SIDE)))
     for size in sorted((low * (high / low) ** dice.random() for _ in range(count)), reverse=True):
         size = min(size, max(low, side / 4))
         layer, plate, size = (_seal if dice.random() < 0.14 and size < side / 9 else _sign)(stock, dice, size, side)
@@ -45,10 +45,13 @@ def _line(stock: Stock, dice: Random, room: float, bold: bool) -> Layer:
     """A few words in one font; more than one only within `room` ems."""
     font, text = stock.start(dice, "sign", "sign")
     tracking = sign_tracking(dice) + 0.04 * bold
-    for _ in range(dice.choice((0, 0, 1, 1, 2, 3))):
-        longer = f"{text} {stock.more(dice, font, 'sign', text.isupper())}".rstrip()
-        text = longer if len(longer) * (0.62 + tracking) < room else text
-    layer = stock.line(font, text, tracking, dice.uniform(1, 1.6) + 0.3 * bold)
+    more = [stock.more(dice, font, "sign", text.isupper()) for _ in range(dice.choice((0, 0, 1, 1, 2, 3)))]
+    text, *rest = " ".join([text, *more]).split()
+    for extra in rest:
+        if (len(text) + len(extra) + 1) * (0.62 + tracking) > room:
+            break
+        text += " " + extra
+    layer = stock.line(dice, font, text, tracking, dice.uniform(1, 1.6) + 0.3 * bold)
     return layer.bolder() if bold and font.weight < 700 else layer
 
 

@@ -49,7 +49,7 @@ class Sheet:
             room -= len(text) + 1
         line = None
         if words:
-            line = self.stock.line(style.font, " ".join(words), 0, self.dice.choice((1, 1, 1, 1.4)), size)
+            line = self.stock.line(self.dice, style.font, " ".join(words), 0, self.dice.choice((1, 1, 1, 1.4)), size)
             line = _shortened(line, (right - left) / factor - 2)
         if line is None:
             return left, left, y

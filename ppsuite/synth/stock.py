@@ -60,7 +60,7 @@ class Stock:
         faces = Counter(font.family.split()[0] for font in self.fonts)
         uses: tuple[Use, ...] = ("sign", "body", "heading", "till")
         self._odds = {
-            use: list(accumulate(_fitness(font, use) / faces[font.family.split()[0]] ** 0.6 for font in self.fonts))
+            use: list(accumulate(_fitness(font, use) / faces[font.family.split()[0]] ** 0.5 for font in self.fonts))
             for use in uses
         }
 
@@ -85,10 +85,10 @@ class Stock:
                 return fitted
         return ""
 
-    def line(self, font: Font, text: str, tracking: float = 0, gap: float = 1, size: int = EM) -> Layer:
-        """`text` set in `font`. Texts of even length get ligatures and curly quotes, so that both forms are seen."""
+    def line(self, dice: Random, font: Font, text: str, tracking: float = 0, gap: float = 1, size: int = EM) -> Layer:
+        """`text` set in `font`. Half of the time it gets ligatures and curly quotes."""
         words = shown = text.split()
-        if len(text) % 2 == 0 and not font.monospaced and abs(tracking) < 0.03:
+        if dice.random() < 0.5 and not font.monospaced and abs(tracking) < 0.03:
             for plain, typeset in _TYPESET:
                 if plain in text and typeset not in self.allowed and _draws(font, typeset):
                     shown = [word.replace(plain, typeset) for word in shown]
@@ -137,8 +137,8 @@ def _fitness(font: Font, use: Use) -> float:
     odds = (0.3 if font.italic else 1.0) * (0.15 if font.weight < 300 else 1)
     if font.monospaced:
         odds *= 6 if use == "till" else 0.3
-    if use != "sign":
-        odds *= min(1, font.likeness / 0.55) ** 3 * (1 if font.covers("a") else 0.2)
+    plain = min(1, font.likeness / 0.6)
+    odds *= plain**1.5 if use == "sign" else plain**3 * (1 if font.covers("a") else 0.2)
     if use in ("sign", "heading"):
         return odds * (2.5 if font.weight >= 600 else 1)
     return odds * (0.3 if font.weight >= 600 else 1)

@@ -125,13 +125,13 @@ def scenery(dice: Random, pictures: Sequence[Path], side: int) -> Pixels:
         return photo_crop(dice, pictures, side, side)
     tint = colour(dice)
     image = gradient([mixed(colour(dice), tint, 0.5) for _ in range(4)], side, side)
-    for rank in range(dice.choice((2, 6, 12, 20, 30))):
+    for rank in range(dice.choice((3, 10, 16, 24, 32))):
         reach = side * dice.uniform(0.3, 1) / (1 + rank / 4)
         paint = mixed(colour(dice), tint, dice.uniform(0, 0.6))
         dice.choice(_THINGS)(dice, image, dice.uniform(0, side), dice.uniform(0, side), reach, paint)
     if dice.random() < 0.5:
         image = cv2.blur(image, (dice.randint(2, 5),) * 2)
-    return roughened(dice, image, dice.uniform(2, 22), dice.choice((0.2, 0.8)))
+    return roughened(dice, image, 1 + 20 * dice.random() ** 2, dice.choice((0.2, 0.8)))
 
 
 def emblem(dice: Random, image: Pixels, x: float, y: float, reach: float, paint: Colour) -> None:

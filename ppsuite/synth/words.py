@@ -42,7 +42,7 @@ def sign_tracking(dice: Random) -> float:
 def _sign(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, float]:
     bold = dice.random() < 0.15 and font.weight < 700
     tracking = sign_tracking(dice) + 0.04 * bold
-    layer = stock.line(font, text, tracking)
+    layer = stock.line(dice, font, text, tracking)
     layer = _crowded(dice, layer.bolder() if bold else layer).centred()
     if dice.random() < 0.1 and len(text) > 2:
         layer = layer.bent(dice.choice((1, 1, -1)) * max(layer.width / dice.uniform(0.2, 1.1), 2 * layer.height))
@@ -54,6 +54,9 @@ def _sign(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, fl
     height, width = mask.shape
     if stock.pictures:
         image = photo_crop(dice, stock.pictures, width, height, 0.1)
+        mean, spread = cv2.meanStdDev(image)
+        keep = min(1, 24 / (spread.max() + 1))  # no colour can be read on a ground that is too busy
+        image = cv2.addWeighted(image, keep, flat(mean.ravel().tolist(), width, height), 1 - keep, 0)
     else:
         base = colour(dice)
         shades = [mixed(base, colour(dice), 0.2) for _ in range(4)] if dice.random() < 0.35 else None
@@ -72,7 +75,11 @@ def _sign(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, fl
 def _print(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, float]:
     screen = dice.random() < 0.18
     tracking = dice.choice((0, 0, 0, dice.uniform(-0.02, 0.06)))
-    layer = stock.line(font, text, size=SCREEN_EM) if screen else _crowded(dice, stock.line(font, text, tracking))
+    layer = (
+        stock.line(dice, font, text, size=SCREEN_EM)
+        if screen
+        else _crowded(dice, stock.line(dice, font, text, tracking))
+    )
     view = viewpoint(dice, layer.width, dice.gauss(0, 0.012) * min(1, 130 / layer.width), 0.03, 0.01)
     view[0] *= dice.choice((1, 1, 1, dice.uniform(0.7, 1.2)))
     mask, size = _cut(dice, layer, view, stock.settings.size or HEIGHT, dice.choice((0.12, 0.25, 0.45)))
@@ -124,5 +131,5 @@ def _cut(dice: Random, layer: Layer, view: Points, height: int, margin: float) -
 def _add_sliver(dice: Random, mask: Pixels) -> None:
     """Put the end of a neighbouring word at the very edge of the left margin, if that has room."""
     inked = np.flatnonzero(mask.max(axis=0) > 64)
-    if len(inked) and (columns := min(inked[0] - dice.randint(2, 5), len(mask) // 8)) > 0:
+    if len(inked) and (columns := min(inked[0] - dice.randint(2, 5), len(mask) // 12)) > 0:
         mask[:, :columns] = mask[:, inked[-1] + 1 - columns : inked[-1] + 1]
