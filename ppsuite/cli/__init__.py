@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from typer import Typer
 
 from ppsuite.cli import doctor, evaluate, export, predict, train
+from ppsuite.cli.convert import convert
 from ppsuite.cli.score import score
 from ppsuite.cli.synth import synth
 from ppsuite.errors import RunError, UserError
@@ -23,6 +24,7 @@ COMMANDS: list[Callable[..., None]] = [
     score,
 ]
 DATA_COMMANDS: list[Callable[..., None]] = [
+    convert,
     synth,
 ]
 

@@ -17,7 +17,7 @@ from ppsuite.records import Dataset, Kind
 Points = Literal["xy", "yx"]
 #: What files can keep. "polygons" have any number of points, "texts" belong to objects and "text" to a whole picture.
 Content = Literal["boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts", "text"]
-#: In `Sample.extras` while the picture's size, which its labels need, is unknown: (width, height, problems) -> Instances
+#: In `Sample.extras` while labels wait for their picture's size: (width, height, problems) -> Instances
 UNSIZED = "_unsized"
 
 #: Name: "module:attribute". Of formats that agree on a folder's labels, the earlier one is read.
@@ -34,11 +34,19 @@ FORMATS = {
     "words": "text.words:WORDS",
     "word-files": "text.words:WORD_FILES",
     "lmdb": "text.word_lmdb:LMDB",
+    "coco": "objects.coco:COCO",
+    "labelme": "objects.labelme:LABELME",
+    "cvat": "objects.cvat:CVAT",
     "voc": "objects.voc:VOC",
     "yolo": "objects.yolo:YOLO",
     "via": "objects.via:VIA",
     "bowl": "objects.bowl:BOWL",
     "kaggle": "objects.kaggle:KAGGLE",
+    "prediction-string": "objects.prediction_string:PREDICTION_STRING",
+    "paddleseg": "objects.masks:PADDLESEG",
+    "masks": "objects.masks:MASKS",
+    "instance-masks": "objects.masks:INSTANCE_MASKS",
+    "csv": "objects.spreadsheet:SPREADSHEET",
 }
 
 

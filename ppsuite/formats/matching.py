@@ -8,9 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from ppsuite.errors import UserError
+from ppsuite.formats.base import UNSIZED
 from ppsuite.formats.listing import fold, without_image_suffix
 from ppsuite.formats.orientation import reoriented
-from ppsuite.records import Dataset, Instances, Sample, objects
+from ppsuite.formats.problems import require_sound
+from ppsuite.records import Dataset, Instances, Problem, Sample, objects
 
 log = logging.getLogger(__name__)
 _PREFIX = re.compile(r"^(poly_gt_|res_|gt_)")
@@ -84,8 +86,29 @@ def _fitted(truth: Sample, predicted: Sample | None) -> Sample:
     if predicted is None:
         nothing = Instances.of(polygons=[], scores=[], texts=[])
         predicted = Sample(truth.name, instances=nothing, text=None if truth.text is None else "", page=truth.page)
+    if UNSIZED in predicted.extras or UNSIZED in truth.extras:
+        predicted = _sized(truth, predicted)
     predicted = reoriented(replace(predicted, name=truth.name, path=truth.path or predicted.path), truth.as_stored)
     return replace(predicted, width=predicted.width or truth.width, height=predicted.height or truth.height)
+
+
+def _sized(truth: Sample, predicted: Sample) -> Sample:
+    """Fractions and run lengths become pixels once the truth tells the picture's size."""
+    if UNSIZED in predicted.extras and truth.width:
+        extras, problems = dict(predicted.extras), list[Problem]()
+        found = extras.pop(UNSIZED)(truth.width, truth.height, problems)
+        require_sound(Dataset([], problems=problems))
+        labels = found.labels if predicted.instances is None else predicted.instances.labels  # they may be renamed
+        return replace(predicted, instances=replace(found, labels=labels), extras=extras)
+    both_fractions = UNSIZED in truth.extras and UNSIZED in predicted.extras and predicted.instances is not None
+    if truth.instances is not None and (
+        both_fractions or (predicted.instances is not None and not predicted.instances)
+    ):
+        return predicted
+    raise UserError(
+        f"{(truth if UNSIZED in truth.extras else predicted).origin}: these labels need the size of the image "
+        f"{truth.name}, which was not found. Give as the truth the folder that holds both the images and the labels."
+    )
 
 
 def _named_classes(truth: Dataset, predictions: Dataset) -> list[Sample]:

@@ -10,7 +10,7 @@ import numpy as np
 from ppsuite.errors import UserError
 from ppsuite.files import whole_file
 from ppsuite.formats import base
-from ppsuite.formats.base import Content, Format
+from ppsuite.formats.base import UNSIZED, Content, Format
 from ppsuite.formats.listing import fold, without_image_suffix
 from ppsuite.formats.orientation import reoriented, turning
 from ppsuite.images import SUFFIXES, to_rgb8, write_image
@@ -34,12 +34,30 @@ def write(dataset: Dataset, path: str | Path, format: str | None = None, images:
 
     With `images`, the pictures are put beside the labels, so that the output trains as it stands.
     """
+    return write_parts({"": dataset}, path, format, images)
+
+
+def write_parts(
+    parts: dict[str, Dataset], path: str | Path, format: str | None = None, images: bool = False
+) -> list[str]:
+    """Like `write`, for several parts: in the format's own layout, else as PATH/PART or, for a file, NAME_PART."""
     path = Path(path).expanduser()
     target = writer(path, format)
     assert target.write
+    samples = [sample for dataset in parts.values() for sample in dataset.samples]
+    if target.name != "yolo" and (unsized := [sample for sample in samples if UNSIZED in sample.extras]):
+        raise UserError(
+            f"{unsized[0].origin}: these labels need the size of the image {unsized[0].name}, which was not found. "
+            "Give the folder that holds both the images and the labels."
+        )
     if not images:
-        dataset = dataset.subset(reoriented(sample, target.as_stored) for sample in dataset.samples)
-    return [*target.write(dataset, path, images), *_losses(dataset, target)]
+        parts = {n: part.subset(reoriented(s, target.as_stored) for s in part.samples) for n, part in parts.items()}
+    notes = target.write_parts(parts, path, images) if target.write_parts else []
+    for name, dataset in {} if target.write_parts else parts.items():
+        place = path.with_stem(f"{path.stem}_{name}") if path.suffix and not path.is_dir() else path / name
+        own = target.write(dataset, place if name else path, images)
+        notes += [f"{name}: {note}" if len(parts) > 1 else note for note in own]
+    return [*notes, *_losses(Dataset(samples), target)]
 
 
 def writer(path: Path, format: str | None = None) -> Format:

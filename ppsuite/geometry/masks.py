@@ -1,8 +1,8 @@
 """The mask of one object, kept only as large as its box."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -34,6 +34,21 @@ class Patch:
         for polygon in polygons:
             bits |= _inside(polygon - (left, top), *bits.shape)
         return cls.from_array(bits, int(left), int(top))
+
+    @classmethod
+    def later(cls, draw: Callable[[], "Patch"]) -> "Patch":
+        """A patch that takes no memory until it is first used. `draw` must be picklable."""
+        patch = object.__new__(cls)
+        vars(patch)["_draw"] = draw
+        return patch
+
+    if not TYPE_CHECKING:  # which would then accept any attribute
+
+        def __getattr__(self, name):
+            if name not in ("x", "y", "bits"):
+                raise AttributeError(name)
+            vars(self).update(vars(self._draw()))
+            return vars(self)[name]
 
     @property
     def box(self) -> tuple[int, int, int, int]:

@@ -52,10 +52,16 @@ def encode_coco(patch: Patch, width: int, height: int) -> str:
 
 def decode_coco(counts: str | Sequence[int], width: int, height: int) -> Patch:
     """The mask of COCO's `counts`, as a string or a list. Raises ValueError where they do not fit the size."""
-    lengths = _unpack(counts) if isinstance(counts, str) else np.array(counts, np.int64).ravel()
-    if lengths.sum() != width * height or (lengths < 0).any():
-        raise ValueError(f"the run lengths do not add up to {width} x {height} pixels")
+    lengths = coco_lengths(counts, width, height)
     return _patch((np.cumsum(lengths) - lengths)[1::2], lengths[1::2], width, height)
+
+
+def coco_lengths(counts: str | Sequence[int], width: int, height: int) -> _Numbers:
+    """The lengths of the runs of background and object in turn, or ValueError."""
+    lengths = _unpack(counts) if isinstance(counts, str) else np.array(counts, np.int64).ravel()
+    if lengths.sum() != width * height or not ((lengths >= 0) & (lengths <= width * height)).all():
+        raise ValueError(f"the run lengths do not add up to {width} x {height} pixels")
+    return lengths
 
 
 def _unpack(text: str) -> _Numbers:

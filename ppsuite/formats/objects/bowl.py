@@ -81,12 +81,12 @@ def _read(fields: _Fields) -> Dataset:
 
 
 def _write(dataset: Dataset, folder: Path, images: bool) -> list[str]:
+    dataset, notes = objects_of(dataset)
     names = file_names(dataset.samples)
     stems = [without_image_suffix(name) for name in names]
-    groups, notes = objects_of(dataset)
-    for sample, stem, found in zip(dataset.samples, stems, groups, strict=True):
+    for sample, stem in zip(dataset.samples, stems, strict=True):
         size = size_of(sample)
-        for number, patch in enumerate(found.patches(*size), 1):
+        for number, patch in enumerate((sample.instances or Instances.of()).patches(*size), 1):
             write_image(folder / stem / "masks" / f"{number:05}.png", paint([patch], *size).astype(np.uint8) * 255)
     places = [f"{stem}/images/{name}" for stem, name in zip(stems, names, strict=True)]
     return notes + (place_images(dataset.samples, places, folder) if images else [])

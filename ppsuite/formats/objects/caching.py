@@ -30,7 +30,10 @@ def digests(files: Sequence[File], digest: Callable[[File], Any], version: str) 
 
     if len(files) < _FEWEST:
         return [attempt(file) for file in files]
-    name = hashlib.sha256(os.fsencode(f"{version} {os.path.normpath(Path(str(files[0])).absolute())}")).hexdigest()[:32] + ".json"
+    name = (
+        hashlib.sha256(os.fsencode(f"{version} {os.path.normpath(Path(str(files[0])).absolute())}")).hexdigest()[:32]
+        + ".json"
+    )
     known: dict[str, Any] = {}
     with suppress(OSError, ValueError):
         known = json.loads((cache_folder("masks") / name).read_bytes())

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -35,28 +36,35 @@ def known_size(sample: Sample) -> tuple[int, int]:
     return 0, 0
 
 
-def classes_of(dataset: Dataset, groups: Sequence[Instances]) -> list[str]:
-    """The data set's classes, then any other that these objects have."""
-    seen = set().union(*(found.labels.tolist() for found in groups))
-    declared = dataset.classes or [name for name in dataset.semantic_classes if not is_background(name)]
-    return [*declared, *sorted(seen.difference(declared))]
+def classes_of(*datasets: Dataset) -> list[str]:
+    """The classes that are listed, then any other that an object has."""
+    groups = (sample.instances for dataset in datasets for sample in dataset.samples if sample.instances)
+    seen = {label for found in groups for label in found.labels.tolist()}
+    return list(dict.fromkeys([*(name for dataset in datasets for name in dataset.classes), *sorted(seen)]))
 
 
-def objects_of(dataset: Dataset) -> tuple[list[Instances], list[str]]:
-    """Each sample's objects, and notes. Where there is only a semantic map, each connected region is one."""
-    groups, traced, beside = [], 0, 0
-    for sample in dataset.samples:
-        semantic = sample.semantic_map() if sample.instances is None else None
-        traced += semantic is not None
-        beside += sample.instances is not None and sample.has_semantic
-        own = Instances.of() if sample.instances is None else sample.instances
-        groups.append(own if semantic is None else regions(semantic, dataset.semantic_classes))
-    notes = [f"{traced} semantic maps became one object for each connected region; void counts as background."]
-    return groups, notes * bool(traced) + [f"{beside} semantic maps beside objects were left out."] * bool(beside)
+def objects_of(dataset: Dataset) -> tuple[Dataset, list[str]]:
+    """The data set with objects in every sample and all their classes listed, and notes.
+
+    Where there are only semantic maps, each connected region is an object.
+    """
+    samples, notes = dataset.samples, []
+    if maps := sum(sample.has_semantic for sample in samples):
+        if labelled := [sample for sample in samples if sample.instances is not None]:
+            alone = f", and with them {len(samples) - len(labelled)} images that have no other labels"
+            samples, notes = labelled, [f"{maps} semantic maps were left out{alone * (labelled != samples)}."]
+        else:
+            samples = [replace(s, instances=regions(s.semantic_map(), dataset.semantic_classes)) for s in samples]
+            dataset = replace(dataset, classes=[name for name in dataset.semantic_classes if not is_background(name)])
+            notes = [f"{maps} semantic maps became one object for each connected region, with void as background."]
+    samples = [replace(s, instances=Instances.of()) if s.instances is None else s for s in samples]
+    return replace(dataset, samples=samples, classes=classes_of(dataset.subset(samples))), notes
 
 
-def regions(semantic: NDArray[Any], classes: Sequence[str]) -> Instances:
+def regions(semantic: NDArray[Any] | None, classes: Sequence[str]) -> Instances:
     """The connected regions of every class but the background."""
+    if semantic is None:
+        return Instances.of(masks=[])
     labels, masks = [], []
     for index in range(semantic.shape[2]) if semantic.ndim == 3 else np.unique(semantic).tolist():
         name = classes[index] if index < len(classes) else "background" if index == 0 else f"{OBJECT} {index}"
@@ -70,6 +78,11 @@ def regions(semantic: NDArray[Any], classes: Sequence[str]) -> Instances:
 
 def extras_of(found: Instances, i: int) -> dict[str, Any]:
     return {} if found.extras is None else found.extras[i]
+
+
+def attributes_of(extras: dict[str, Any]) -> dict[str, Any]:
+    """An object's or image's named properties, which every tool keeps in its own way."""
+    return attributes if isinstance(attributes := extras.get("attributes"), dict) else {}
 
 
 def public(extras: dict[str, Any]) -> dict[str, Any]:

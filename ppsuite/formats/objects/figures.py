@@ -3,19 +3,26 @@
 Each is drawn as an area, and kept in `extras["figure"]` so that a tool that has such a figure gets it back.
 """
 
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsuite.formats.objects.exporting import extras_of
 from ppsuite.formats.objects.shapes import Shape, numbers
 from ppsuite.geometry import outlines
 from ppsuite.geometry.masks import Patch
 from ppsuite.images import MAX_PIXELS
-from ppsuite.records import Sample
+from ppsuite.records import Instances, Sample
 
 #: Half the width of a line and the radius of a point, as labelme draws them in its own masks.
 RADIUS = 5.0
+
+_Piece = TypeVar("_Piece")
 
 
 def points_of(values: Any, fewest: int, what: str) -> NDArray[np.float64]:
@@ -76,3 +83,36 @@ def placed(bits: NDArray[Any], x: int, y: int, sample: Sample) -> Patch:
     """The part inside the picture of a mask that starts at (x, y)."""
     right, bottom = (max(size - start, 0) if size else None for size, start in ((sample.width, x), (sample.height, y)))
     return Patch.from_array(bits[max(-y, 0) : bottom, max(-x, 0) : right], max(x, 0), max(y, 0))
+
+
+def merge_groups(shapes: list[Shape], sample: Sample) -> list[Shape]:
+    """Shapes with one label and one `group_id` are pieces of one object. Boxes stay apart."""
+    groups = defaultdict(list)
+    for shape in shapes:
+        grouped = "group_id" in shape.extras and shape.box is None
+        groups[(shape.label, str(shape.extras["group_id"])) if grouped else shape.place].append(shape)
+    merged = []
+    for first, *rest in groups.values():
+        if rest:
+            pieces = [first, *rest]
+            masks = [piece.mask if piece.polygon is None else filled([piece.polygon], sample) for piece in pieces]
+            extras = {key: value for key, value in first.extras.items() if key != "figure"}
+            if all(piece.polygon is not None for piece in pieces):
+                extras["segmentation"] = [np.ravel(piece.polygon).tolist() for piece in pieces]  # type: ignore[arg-type]
+            bounds = np.reshape([piece.bounds() for piece in pieces], (-1, 2))
+            mask = outlines.unite([mask for mask in masks if mask])
+            first = replace(
+                first, box=(*bounds.min(axis=0), *bounds.max(axis=0)), polygon=None, mask=mask, extras=extras
+            )
+        merged.append(first)
+    return merged
+
+
+def with_groups(found: Instances, pieces: list[list[_Piece]]) -> Iterator[tuple[int, list[_Piece], int | None]]:
+    """Each object's place, pieces and group number: the one that it had, else a new one if it is in pieces."""
+    given = [
+        group if isinstance(group := extras_of(found, i).get("group_id"), int) else None for i in range(len(found))
+    ]
+    fresh = count(max((group for group in given if group is not None), default=0) + 1)
+    for i, (own, group) in enumerate(zip(pieces, given, strict=True)):
+        yield i, own, next(fresh) if group is None and len(own) > 1 else group

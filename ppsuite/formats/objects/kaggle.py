@@ -95,14 +95,14 @@ def _apart(found: Instances, sample: Sample) -> list[tuple[str, Patch, bool]]:
 
 
 def _write(dataset: Dataset, path: Path, images: bool) -> list[str]:
+    dataset, more = objects_of(dataset)
     path, names, notes = listed_images(dataset, path, "labels.csv" if images else "submission.csv", images)
     names = image_ids([Sample(name) for name in names] if images else dataset.samples)
-    groups, more = objects_of(dataset)
-    classed = len({label for found in groups for label in found.labels}) > 1
+    classed = len(dataset.classes) > 1
     rows, trimmed = [], 0
-    for name, sample, found in zip(names, dataset.samples, groups, strict=True):
+    for name, sample in zip(names, dataset.samples, strict=True):
         width, height = size_of(sample)
-        objects = _apart(found, sample)
+        objects = _apart(sample.instances or Instances.of(), sample)
         trimmed += sum(lost for _, _, lost in objects)
         for label, runs in [(n, rle.encode(patch, height)) for n, patch, _ in objects if patch.area] or [("", "")]:
             rows.append([name, runs, *[height, width] * images, *[label] * (classed or images)])

@@ -82,7 +82,7 @@ def objects_in(numbers: NDArray[Any], void: Sequence[int] = ()) -> list[Patch]:
 
 
 def write_indices(path: Path, indices: NDArray[Any]) -> None:
-    """Save a semantic map as a PNG whose palette indices are the classes, in Pascal VOC's colours; or 16-bit numbers."""
+    """Save a map as a PNG of palette indices, in Pascal VOC's colours, or of 16-bit numbers."""
     picture = Image.fromarray(indices if indices.dtype == np.uint16 else indices.astype(np.uint8, copy=False))
     if picture.mode == "L":
         picture.putpalette(PALETTE.tobytes())

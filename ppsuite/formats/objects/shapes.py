@@ -1,10 +1,13 @@
 """From the rows of a label file to `Instances`, with each fault repaired or refused, and recorded."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +24,8 @@ from ppsuite.records import Dataset, Instances, Kind, Problem, Sample
 
 #: The class of objects in files that name none.
 OBJECT = "object"
+#: labelme's label for a region that belongs to no class.
+VOID = "__ignore__"
 MAX_COORDINATE = 1e7
 
 Where = Callable[[int], str]
@@ -204,7 +209,18 @@ def name_classes(dataset: Dataset, declared: Iterable[str] = ()) -> Dataset:
     """Set the classes: those declared, in their order, then the rest in the alphabet's."""
     seen = {label for sample in dataset.samples if sample.instances for label in sample.instances.labels}
     classes = list(dict.fromkeys(declared))
-    dataset.classes = classes + sorted(seen.difference(classes, ["__ignore__"]))
+    dataset.classes = classes + sorted(seen.difference(classes, [VOID]))
+    return dataset
+
+
+def tell_apart(dataset: Dataset) -> Dataset:
+    """Pictures that share a file name are named by their paths, from the folder that holds them all."""
+    counts = Counter(sample.name.casefold() for sample in dataset.samples)
+    if twins := [sample for sample in dataset.samples if counts[sample.name.casefold()] > 1]:
+        folders = [(sample.path or Path(sample.origin)).absolute().parent for sample in twins]
+        root = os.path.commonpath(folders)
+        for sample, folder in zip(twins, folders, strict=True):
+            sample.name = (folder.relative_to(root) / Path(sample.name).name).as_posix()
     return dataset
 
 

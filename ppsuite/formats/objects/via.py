@@ -15,7 +15,7 @@ from ppsuite.files import write_text
 from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, part_of
 from ppsuite.formats.objects import figures
-from ppsuite.formats.objects.exporting import classes_of, extras_of, objects_of, one_outline, plain
+from ppsuite.formats.objects.exporting import attributes_of, extras_of, objects_of, one_outline, plain
 from ppsuite.formats.objects.shapes import (
     OBJECT,
     Places,
@@ -176,7 +176,7 @@ def _figure(found: Instances, i: int) -> dict[str, Any]:
 
 
 def _region(found: Instances, i: int) -> dict[str, Any]:
-    attributes = {**extras_of(found, i).get("attributes", {}), "label": found.labels[i]}
+    attributes = {**attributes_of(extras_of(found, i)), "label": found.labels[i]}
     attributes |= {} if found.texts is None else {"text": found.texts[i]}
     attributes |= {} if found.scores is None else {"score": plain(found.scores[i], 6)}
     attributes |= {"ignore": "true"} if found.ignore[i] else {}
@@ -184,13 +184,14 @@ def _region(found: Instances, i: int) -> dict[str, Any]:
 
 
 def _write(dataset: Dataset, path: Path, images: bool) -> list[str]:
+    dataset, more = objects_of(dataset)
     path, names, notes = listed_images(dataset, path, "via_region_data.json", images)
-    groups, more = objects_of(dataset)
+    groups = [sample.instances or Instances.of() for sample in dataset.samples]
     entries, rows = {}, []
     for name, sample, found in zip(names, dataset.samples, groups, strict=True):
         image = path.parent / name if images else sample.path
         size = image.stat().st_size if image and image.exists() else -1
-        about, regions = sample.extras.get("attributes", {}), [_region(found, i) for i in range(len(found))]
+        about, regions = attributes_of(sample.extras), [_region(found, i) for i in range(len(found))]
         key = f"{name}{size}" if f"{name}{size}" not in entries else f"{name}{size}-{len(entries)}"
         entries[key] = {"filename": name, "size": size, "regions": regions, "file_attributes": about}
         for number, region in enumerate(regions or [{"shape_attributes": {}, "region_attributes": {}}]):
@@ -200,7 +201,7 @@ def _write(dataset: Dataset, path: Path, images: bool) -> list[str]:
         write_table(path, _COLUMNS + _REGION_COLUMNS, cells)
     else:
         write_text(path, json.dumps(entries, ensure_ascii=False))
-    unused = len(classes_of(dataset, groups)) - len({label for found in groups for label in found.labels})
+    unused = len(dataset.classes) - len({label for found in groups for label in found.labels})
     return notes + more + [f"VIA keeps no list of classes: {unused} with no object were left out."] * bool(unused)
 
 

@@ -17,7 +17,7 @@ from ppsuite.formats.objects.exporting import classes_of
 from ppsuite.formats.objects.legend import ClassList, Surveys
 from ppsuite.formats.objects.mask_files import write_indices
 from ppsuite.formats.objects.object_maps import object_map, read_object_map
-from ppsuite.formats.objects.shapes import name_classes, recording
+from ppsuite.formats.objects.shapes import VOID, name_classes, recording, tell_apart
 from ppsuite.formats.reading import File
 from ppsuite.formats.semantic import BACKGROUND, flattened, is_background, rasterize, with_background
 from ppsuite.formats.writing import file_names, place_images
@@ -141,6 +141,7 @@ def _read(
         elif kind == "masks" and item.classes:
             sample.instances = None
         dataset.samples.append(sample)
+    tell_apart(dataset)
     if all(sample.instances is None for sample in dataset.samples):
         return dataset
     declared = find_class_list(listing, folder, BOX_LISTS).names
@@ -156,7 +157,7 @@ def _same_count(sample: Sample, item: _Item, surveys: Surveys) -> bool:
 def _write_parts(parts: dict[str, Dataset], folder: Path, images: bool) -> list[str]:
     samples = [sample for dataset in parts.values() for sample in dataset.samples]
     groups = [sample.instances for sample in samples if sample.instances]
-    classes = list(dict.fromkeys(name for dataset in parts.values() for name in classes_of(dataset, groups)))
+    classes = [name for name in classes_of(*parts.values()) if name != VOID]
     mapped = any(sample.has_semantic for sample in samples)
     outlined = any(found.polygons is not None or found.masks is not None for found in groups)
     names = file_names(samples)

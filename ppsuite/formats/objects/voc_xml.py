@@ -5,7 +5,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ppsuite.formats.listing import Listing
-from ppsuite.formats.objects.exporting import extras_of, known_size, plain
+from ppsuite.formats.objects.exporting import attributes_of, extras_of, known_size, plain
 from ppsuite.formats.objects.shapes import Places, Shape, assign, is_true, measure, numbers, parse, side
 from ppsuite.formats.reading import File
 from ppsuite.records import Instances, Problem, Sample
@@ -68,7 +68,7 @@ def text(sample: Sample, name: str, segmented: bool) -> str:
     add_children(root, segmented=int(segmented))
     found = sample.instances or Instances.of()
     for i, label in enumerate(found.labels):
-        attributes = extras_of(found, i).get("attributes", {})
+        attributes = attributes_of(extras_of(found, i))
         flags = {key: int(is_true(attributes.get(key))) for key in ("truncated", "occluded")}
         element = add_children(SubElement(root, "object"), name=label, pose=attributes.get("pose", "Unspecified"))
         add_children(element, **flags, difficult=int(found.ignore[i]))

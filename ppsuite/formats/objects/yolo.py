@@ -15,7 +15,7 @@ from ppsuite.formats.objects.class_lists import BOX_LISTS, VOC_CLASSES, find_cla
 from ppsuite.formats.objects.exporting import classes_of, one_outline
 from ppsuite.formats.objects.legend import ClassList, Surveys
 from ppsuite.formats.objects.mask_files import write_indices
-from ppsuite.formats.objects.shapes import measure, name_classes, warn_of_boxes
+from ppsuite.formats.objects.shapes import VOID, measure, name_classes, tell_apart, warn_of_boxes
 from ppsuite.formats.objects.yolo_layout import Entry, Tree, is_image_list
 from ppsuite.formats.objects.yolo_rows import looks_like_rows, read_rows, rows_of
 from ppsuite.formats.reading import File
@@ -93,7 +93,7 @@ class _Config:
         dataset = _read(lambda: boxed, lambda: classes, "kpt_shape" in self.document, self.request)
         if masked := _usable(self.entries(_SEG + part), dataset.problems):
             self._add_maps(dataset, masked, classes)
-        return _tell_apart(dataset)
+        return tell_apart(dataset)
 
     def _add_maps(self, dataset: Dataset, entries: list[Entry], classes: list[str]) -> None:
         names = _names(self.file, self.document, "segnames", "segnc")
@@ -122,14 +122,6 @@ def _same_picture(sample: Sample, image: File | None) -> bool:
     if sample.path:
         return sample.path == image.path or sample.path.read_bytes() == image.data()
     return sample.load_image is not None and sample.load_image().tobytes() == image.image().tobytes()
-
-
-def _tell_apart(dataset: Dataset) -> Dataset:
-    counts = Counter(fold(sample.name) for sample in dataset.samples)
-    for sample in dataset.samples:
-        if counts[fold(sample.name)] > 1 and sample.path:
-            sample.name = sample.path.as_posix()
-    return dataset
 
 
 def _usable(entries: list[Entry], problems: list[Problem]) -> list[Entry]:
@@ -184,7 +176,7 @@ def _bare_parts(listing: Listing, request: Request, configs: list[tuple[File, An
         sources = {part_of(file.base): partial(Tree(listing, ".txt").in_list, file, "") for file in lists}
     for part, entries in sources.items():
         where = str(Path(str(by_part(labels).get(part, labels)[0])).parent)
-        yield Part(part, where, lambda e=entries: _tell_apart(_read(e, names, False, request)))  # type: ignore[misc]
+        yield Part(part, where, lambda e=entries: tell_apart(_read(e, names, False, request)))  # type: ignore[misc]
 
 
 def _is_labels(file: File) -> bool:
@@ -207,10 +199,11 @@ def _write_parts(parts: dict[str, Dataset], folder: Path, images: bool) -> list[
     import yaml
 
     groups = [sample.instances for dataset in parts.values() for sample in dataset.samples if sample.instances]
-    classes = list(dict.fromkeys(name for dataset in parts.values() for name in classes_of(dataset, groups)))
+    classes = [name for name in classes_of(*parts.values()) if name != VOID]
     outlined = any(_has_outline(found, i) for found in groups for i in range(len(found)))
     document: dict[str, Any] = {}
-    notes = []
+    voids = sum(int((found.labels == VOID).sum()) for found in groups)
+    notes = [f"{voids} regions labelled {VOID} were left out."] * bool(voids)
     for part, dataset in parts.items():
         key, inside = part or "train", f"/{part}" if part else ""
         named = list(zip(dataset.samples, file_names(dataset.samples), strict=True))
@@ -218,7 +211,8 @@ def _write_parts(parts: dict[str, Dataset], folder: Path, images: bool) -> list[
         masked = [pair for pair in named if pair[0].has_semantic]
         for sample, name in boxed:
             size = (1, 1) if UNSIZED in sample.extras or not sample.instances else size_of(sample)
-            text = rows_of(sample.instances or Instances.of(), size, classes, outlined)
+            found = sample.instances or Instances.of()
+            text = rows_of(found[found.labels != VOID], size, classes, outlined)
             write_text(folder / f"labels{inside}/{without_image_suffix(name)}.txt", text)
         for sample, name in masked:
             indices, segnames = flattened(sample, dataset.semantic_classes)

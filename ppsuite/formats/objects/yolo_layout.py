@@ -37,6 +37,13 @@ def files_under(listing: Listing, folder: str) -> list[File]:
     return [file for file in listing.files if folder == "." or file.folder in inside]
 
 
+def listed_file(listing: Listing, source: File, name: str) -> File | None:
+    """The file that a list names: from the list's folder or one above, else by a shorter end of its path."""
+    ends = list(_ends(name.strip().replace("\\", "/")))
+    paths = (posixpath.join(source.folder, ups, end) for end in ends[:-1] or ends for ups in ("", "..", "../.."))
+    return next(filter(None, map(listing.get, paths)), None)
+
+
 def is_image_list(file: File) -> bool:
     first = file.head().strip().partition("\n")[0].strip()
     return without_image_suffix(first) != first

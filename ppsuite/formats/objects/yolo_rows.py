@@ -20,7 +20,7 @@ _ROW = re.compile(r"\d+(\.0*)?(,?\s+-?(\d+[.,]?\d*|\.\d+)(e-?\d+)?){4,}", re.IGN
 
 
 def looks_like_rows(head: str) -> bool:
-    """Whether a text starts as a YOLO file does. Five numbers count even in pixels, so that they are refused by line."""
+    """Whether a text starts as a YOLO file does. Five numbers count even in pixels, to be refused by line."""
     row = next((row.strip() for row in head.splitlines() if row.strip() and not row.startswith("#")), "")[:400]
     cells = row.split()[: 32 if len(row) == 400 else None]
     if not _ROW.fullmatch(" ".join(cells)):
