@@ -54,7 +54,8 @@ def evaluate(
                 results.add(prediction)
             yield prediction
 
-    scores = metrics.score(names or model.metrics, truth, predictions(model))
+    charts = None if results is None or results.is_file else results.out
+    scores = metrics.score(names or model.metrics, truth, predictions(model), charts)
     if results is not None:
         results.finish(model, truth)
     return {"split": truth.part or "all", "images": len(truth), **scores}

@@ -7,14 +7,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Protocol
 
 from ppsuite.errors import unknown
+from ppsuite.images import write_image
 from ppsuite.records import Dataset, Kind, Sample
 
 
 class Metric(Protocol):
-    """Built from the true `Dataset`, which gives the classes."""
+    """Built from the true `Dataset`, which gives the classes. It may also have `charts()`: RGB arrays by name."""
 
     def update(self, truth: Sample, predicted: Sample) -> None:
         """Count one picture. One that is not labelled for this metric counts for nothing."""
@@ -58,8 +60,13 @@ def create(name: str, truth: Dataset) -> Metric:
     return getattr(import_module(f"{__name__}.{module}"), attribute)(truth)
 
 
-def score(names: Sequence[str], truth: Dataset, predictions: Iterable[Sample]) -> dict[str, Any]:
-    """The named metrics in one dictionary, for one prediction to each true sample, in order."""
+def score(
+    names: Sequence[str], truth: Dataset, predictions: Iterable[Sample], charts: Path | None = None
+) -> dict[str, Any]:
+    """The named metrics in one dictionary, for one prediction to each true sample, in order.
+
+    `charts` is a folder for the metrics' curves and confusion matrices.
+    """
     metrics = [create(name, truth) for name in names]
     for sample, predicted in zip(truth.samples, predictions, strict=True):
         for metric in metrics:
@@ -70,4 +77,7 @@ def score(names: Sequence[str], truth: Dataset, predictions: Iterable[Sample]) -
         for label, values in summary.pop("per_class", {}).items():
             scores.setdefault("per_class", {}).setdefault(label, {}).update(values)
         scores.update(summary)
+        if charts is not None and hasattr(metric, "charts"):
+            for name, chart in metric.charts().items():
+                write_image(charts / f"{name}.png", chart)
     return scores

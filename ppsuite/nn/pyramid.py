@@ -18,7 +18,11 @@ class Pyramid(nn.Layer):
         self.smooth = nn.LayerList(ConvBN(fine, fine) for fine in channels[:-1])
 
     def forward(self, features: list[Tensor]) -> Tensor:
-        x = features[-1]
+        return self.levels(features)[0]
+
+    def levels(self, features: list[Tensor]) -> list[Tensor]:
+        """The map at every level, the finest first."""
+        maps = [features[-1]]
         for level in range(len(features) - 2, -1, -1):
-            x = self.smooth[level](features[level] + ops.upsample(self.narrow[level](x), 2))
-        return x
+            maps = [self.smooth[level](features[level] + ops.upsample(self.narrow[level](maps[0]), 2)), *maps]
+        return maps

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 #: Each task's folder, and the labels that it learns from.
 TASKS: dict[str, Kind] = {
     "textdet": "text",
+    "segment": "masks",
+    "detect": "boxes",
     "textrec": "words",
 }
 

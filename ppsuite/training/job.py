@@ -35,3 +35,7 @@ class Job(ABC):
     @abstractmethod
     def pictures(self, stream: str, batch: Batch) -> list[NDArray[np.uint8]]:
         """RGB pictures of a batch with its targets, for a person to check."""
+
+    def settle(self, spec: ModelSpec, scores: Mapping[str, Any]) -> ModelSpec:
+        """The finished model, given its validation scores: for a setting that they tell but do not depend on."""
+        return spec

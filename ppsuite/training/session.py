@@ -141,7 +141,8 @@ def _conclude(loop: Loop, finished: bool) -> None:
     set_weights(job.network, weights, run.model)
     job.network.eval()
     if loop.validator.truth.samples:
-        spec, scores = loop.validator.calibrate(job.calibration)
+        spec, scores = loop.validator.calibrate(job.calibration, run.pictures)
+        spec = loop.validator.spec = job.settle(spec, scores)
         loop.validator.write_picture(run.pictures / "validation.jpg")
         log.info("Kept step %d. Validation: %s", position.best_step, in_words(scores))
     run.write_summary({**summary, "validation": scores, "history": position.history})

@@ -43,8 +43,10 @@ class Validator:
     def score(self) -> dict[str, Any]:
         return self._score(self.spec, self.truth, self._inferred())
 
-    def calibrate(self, choices: Mapping[str, Sequence[Any]]) -> tuple[ModelSpec, dict[str, Any]]:
-        """The decoder settings that score best, changing one at a time, and their scores."""
+    def calibrate(
+        self, choices: Mapping[str, Sequence[Any]], charts: Path | None = None
+    ) -> tuple[ModelSpec, dict[str, Any]]:
+        """The decoder settings that score best, changing one at a time, and their scores. Charts go to `charts`."""
         held, size = [], 0
         for outputs, frame in self._inferred() if choices else ():
             held.append((outputs, frame))
@@ -64,7 +66,8 @@ class Validator:
             self.spec = max(candidates, key=lambda spec: self.headline(scores_of(spec)))
         if choices:
             log.info("Chosen on validation data: %s", ", ".join(f"{key}={self.spec.decoder[key]}" for key in choices))
-        return self.spec, scores_of(self.spec) if len(held) == len(self.truth) else self.score()
+        inferred = held if len(held) == len(self.truth) else self._inferred()
+        return self.spec, self._score(self.spec, self.truth, inferred, charts)
 
     def write_picture(self, path: Path) -> None:
         """Some validation pictures, with what the network finds in them."""
@@ -78,11 +81,13 @@ class Validator:
     def _inferred(self) -> Iterator[tuple[Outputs, Frame]]:
         return (self.predictor.infer(sample.pixels()) for sample in self.truth.samples)
 
-    def _score(self, spec: ModelSpec, truth: Dataset, inferred: Iterable[tuple[Outputs, Frame]]) -> dict[str, Any]:
+    def _score(
+        self, spec: ModelSpec, truth: Dataset, inferred: Iterable[tuple[Outputs, Frame]], charts: Path | None = None
+    ) -> dict[str, Any]:
         decoder = self.make_decoder(spec.with_decoder(**self.predictor.decoder.scoring_settings))
 
         def decoded() -> Iterator[Sample]:
             for outputs, frame in inferred:
                 yield replace(decoder.decode(outputs, frame), width=frame.original[0], height=frame.original[1])
 
-        return metrics.score(decoder.metrics, truth, decoded())
+        return metrics.score(decoder.metrics, truth, decoded(), charts)

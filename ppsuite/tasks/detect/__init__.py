@@ -1,0 +1,1 @@
+"""Boxes and a semantic map from one anchor-free YOLO network."""
