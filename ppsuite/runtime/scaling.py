@@ -1,18 +1,20 @@
 """How pixel values become a network's input."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from ppsuite.errors import ImageError
 from ppsuite.images import to_rgb8
+from ppsuite.runtime.percentiles import middle_and_span
 from ppsuite.settings import Settings
 
 #: A gain and a bias for each channel.
 Levels = tuple[NDArray[np.float32], NDArray[np.float32]]
+Percent = Annotated[float, Field(ge=0, le=100)]
 
 
 class Scaling(Settings):
@@ -20,8 +22,10 @@ class Scaling(Settings):
 
     colour: Literal["rgb", "bgr", "grey", "bands"] = "rgb"  #: "bands" keeps the file's own channels and depth
     channels: PositiveInt = 3
-    mode: Literal["fixed", "standard"] = "fixed"  #: divide by `white`; or by the picture's own mean and spread
+    #: Divide by `white`; take the picture's own mean and spread; or its median, and the span between `percentiles`.
+    mode: Literal["fixed", "standard", "percentile"] = "fixed"
     white: PositiveFloat = 255.0
+    percentiles: tuple[Percent, Percent] = (1.0, 99.8)
     mean: tuple[float, ...] = (0.485, 0.456, 0.406)  #: one for each channel, or one for all
     std: tuple[PositiveFloat, ...] = (0.229, 0.224, 0.225)
 
@@ -30,7 +34,9 @@ class Scaling(Settings):
         if self.colour == "bands":
             if image.shape[2] != self.channels:
                 raise ImageError(f"The model takes {self.channels} bands, and the image has {image.shape[2]}.")
-            return image
+            return _finite(image)
+        if self.colour == "rgb" and self.mode == "percentile":
+            return _deep_rgb(image)
         if self.colour == "grey" and image.shape[2] == 1 and image.dtype == np.uint8:
             return image
         rgb = to_rgb8(image)
@@ -40,11 +46,41 @@ class Scaling(Settings):
 
     def levels(self, image: NDArray[Any]) -> Levels:
         """The levels for a whole conformed picture. Its tiles and crops share them."""
-        low, span = 0.0, self.white
+        low: Any = 0.0
+        span: Any = self.white
+        if self.mode == "percentile":
+            distinct = image.shape[2] if image.strides[2] else 1  # a grey picture repeats one plane
+            low, span = np.array([middle_and_span(image[..., i], self.percentiles) for i in range(distinct)]).T
+            span = span if self.colour == "bands" else span.max()  # colours keep their proportions
         if self.mode == "standard":
             low, span = float(image.mean()), float(image.std()) + self.white / 100  # a blank picture stays blank
         std = np.broadcast_to(self.std, self.channels)
         return (1 / (span * std)).astype(np.float32), (-(low / span + np.array(self.mean)) / std).astype(np.float32)
+
+
+def without_alpha(image: NDArray[Any]) -> NDArray[Any]:
+    """A TIFF's last band is dropped if it only says that a grey or RGB picture is opaque."""
+    opaque = {np.dtype(np.uint8): 0xFF, np.dtype(np.uint16): 0xFFFF}.get(image.dtype)
+    return image[..., :-1] if image.shape[2] in (2, 4) and image[..., -1].min() == opaque else image
+
+
+def _deep_rgb(image: NDArray[Any]) -> NDArray[Any]:
+    """Three channels at the picture's own depth. Those of a grey picture share their memory."""
+    image = _finite(without_alpha(image))
+    if image.shape[2] not in (1, 3):
+        raise ImageError(f"The model takes grey or RGB pictures, and the image has {image.shape[2]} bands.")
+    return np.broadcast_to(image, (*image.shape[:2], 3))
+
+
+def _finite(image: NDArray[Any]) -> NDArray[Any]:
+    """Pixels with no data take their band's median."""
+    if image.dtype.kind != "f" or np.isfinite(image).all():
+        return image
+    image = image.copy()
+    for band in np.moveaxis(image, 2, 0):
+        known = np.isfinite(band)
+        band[~known] = np.median(band[known]) if known.any() else 0
+    return image
 
 
 def to_planes(image: NDArray[Any], levels: Levels, size: tuple[int, int] | None = None) -> NDArray[np.float32]:

@@ -1,0 +1,1 @@
+"""Semantic and instance segmentation with U-Nets (Ronneberger et al., 2015)."""
