@@ -15,6 +15,7 @@ from ppsuite.formats.listing import fold, without_image_suffix
 from ppsuite.formats.orientation import reoriented, turning
 from ppsuite.images import SUFFIXES, to_rgb8, write_image
 from ppsuite.records import Dataset, Sample
+from ppsuite.video import VIDEO_SUFFIXES
 
 _LOSSES: dict[Content, str] = {
     "boxes": "holds no objects: {} were left out",
@@ -101,8 +102,8 @@ class FileNames:
         name = name.lstrip(". ") or "image"
         stem = without_image_suffix(name)
         suffix = name[len(stem) :] or (sample.path.suffix if sample.path else "")
-        if stem.lower().endswith(".pdf"):
-            stem, suffix = stem[:-4], ".png"
+        if stem.lower().endswith((".pdf", *VIDEO_SUFFIXES)):
+            stem, suffix = stem.rpartition(".")[0], ".png"
         if sample.page:
             stem, suffix = f"{stem}_page{sample.page}", ".png"
         unique = stem

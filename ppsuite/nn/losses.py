@@ -43,6 +43,11 @@ def cross_entropy(logits: Tensor, indices: NDArray[Any], weights: NDArray[np.flo
     targets = one_hot(indices, logits.shape[1])
     if weights is not None:
         targets *= weights[:, None, None]
+    return soft_cross_entropy(logits, targets)
+
+
+def soft_cross_entropy(logits: Tensor, targets: NDArray[np.float32]) -> Tensor:
+    """The same for targets shaped like the logits: the weight of each class at each pixel."""
     return (F.log_softmax(logits, axis=1) * paddle.to_tensor(targets)).sum() / -max(float(targets.sum()), 1e-6)
 
 

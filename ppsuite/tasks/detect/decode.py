@@ -3,6 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
 from ppsuite.geometry.boxes import find_boxes
 from ppsuite.geometry.sizing import Frame, SizePolicy
 from ppsuite.records import Instances, Sample
@@ -41,7 +45,7 @@ class Decoder(decoder.Decoder):
 
     def decode(self, outputs: decoder.Outputs, frame: Frame) -> Sample:
         found, settings = Sample(""), self.settings
-        if self.spec.classes:
+        if "boxes" in outputs:
             boxes, scores, labels = find_boxes(
                 outputs["boxes"],
                 outputs["scores"],
@@ -52,4 +56,19 @@ class Decoder(decoder.Decoder):
                 max_boxes=settings.max_boxes,
             )
             found.instances = Instances.of(boxes=boxes, scores=scores, labels=[self.spec.classes[i] for i in labels])
+        if "semantic" in outputs:
+            found.semantic = class_map(outputs["semantic"], frame)
         return found
+
+
+def class_map(probabilities: NDArray[Any], frame: Frame) -> NDArray[np.uint8]:
+    """The likeliest class at each of the picture's pixels. Classes are enlarged one at a time, which saves memory."""
+    across, down = np.divide(probabilities.shape[:0:-1], frame.padded) / frame.scale
+    back = np.array([[across, 0, across / 2 - 0.5], [0, down, down / 2 - 0.5]])
+    best, indices = np.zeros(frame.original[::-1], np.float32), np.zeros(frame.original[::-1], np.uint8)
+    for index in np.flatnonzero(np.bincount(probabilities.argmax(axis=0).ravel())):
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        plane = cv2.warpAffine(probabilities[index], back, frame.original, None, flags, cv2.BORDER_REPLICATE)
+        np.putmask(indices, plane > best, index)
+        np.maximum(best, plane, out=best)
+    return indices

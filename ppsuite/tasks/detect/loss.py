@@ -1,4 +1,4 @@
-"""The box head's losses: cross-entropy toward each positive cell's quality, and complete IoU."""
+"""For boxes, cross-entropy toward each positive cell's quality, and complete IoU. For masks, cross-entropy."""
 
 import math
 from typing import Any
@@ -9,6 +9,7 @@ import paddle.nn.functional as F
 from numpy.typing import NDArray
 from paddle import Tensor
 
+from ppsuite.nn.losses import one_hot, soft_cross_entropy
 from ppsuite.tasks.detect.assignment import assign, ignored_cells
 from ppsuite.tasks.detect.settings import Loss
 from ppsuite.training.batches import Batch
@@ -37,6 +38,13 @@ def box_losses(
         fit = complete_iou(chosen, paddle.to_tensor(batch["boxes"][objects]))
         misfit = ((1 - fit) * paddle.to_tensor(shares)).sum()
     return {"classes": entropy.sum() * (settings.classes / total), "boxes": misfit * (settings.boxes / total)}
+
+
+def mask_loss(logits: Tensor, masks: NDArray[np.uint8], stride: int, balance: NDArray[np.float32]) -> Tensor:
+    """Cross-entropy at the head's own stride. Each cell's target is the mean of its four middle pixels."""
+    middle = sorted({(stride - 1) // 2, stride // 2})
+    shares = sum(one_hot(masks[:, y::stride, x::stride], len(balance)) for y in middle for x in middle)
+    return soft_cross_entropy(logits, shares * balance[:, None, None])
 
 
 def complete_iou(boxes: Tensor, truth: Tensor) -> Tensor:

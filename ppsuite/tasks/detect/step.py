@@ -13,13 +13,14 @@ from paddle import Tensor
 from ppsuite.drawing import draw
 from ppsuite.errors import UserError
 from ppsuite.images import to_rgb8
+from ppsuite.nn.losses import class_weights
 from ppsuite.records import Dataset, Instances, Sample
 from ppsuite.runtime.spec import ModelSpec
 from ppsuite.tasks.detect.decode import describe
-from ppsuite.tasks.detect.loss import box_losses
+from ppsuite.tasks.detect.loss import box_losses, mask_loss
 from ppsuite.tasks.detect.network import Yolo, build
 from ppsuite.tasks.detect.settings import Recipe
-from ppsuite.tasks.detect.sizes import choose_crop, choose_size
+from ppsuite.tasks.detect.survey import choose_crop, choose_size, object_counts, pixel_counts
 from ppsuite.tasks.detect.targets import Examples
 from ppsuite.training import job
 from ppsuite.training.batches import Batch
@@ -50,12 +51,15 @@ class Job(job.Job):
         }
         self.calibration = _CHOICES if recipe.calibrate and boxed else {}
         if boxed:
-            found = Instances.concat([sample.instances for sample in boxed if sample.instances])
-            counts = np.bincount(found[~found.ignore].class_ids(data.classes), minlength=len(data.classes))
-            self.box_balance = np.where(counts > 0, counts.max() / np.maximum(counts, 1), 1) ** recipe.loss.balance
+            self.box_balance = class_weights(object_counts(boxed, data.classes), recipe.loss.balance)
+        if masked:
+            self.mask_balance = class_weights(pixel_counts(masked, data.semantic_classes), recipe.loss.balance)
 
     def losses(self, stream: str, batch: Batch, rng: np.random.Generator) -> dict[str, Tensor]:
         images, settings = paddle.to_tensor(batch["images"]), self.recipe.loss
+        if stream == "masks":
+            (logits,), stride = self.network(images, boxes=False), self.network.mask_head.stride
+            return {"masks": settings.masks * mask_loss(logits, batch["masks"], stride, self.mask_balance)}
         boxes, logits = self.network(images, masks=False)
         return box_losses(boxes, logits, batch, self.network.levels, self.box_balance, settings)
 

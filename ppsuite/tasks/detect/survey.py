@@ -1,6 +1,7 @@
-"""Choosing the picture size and the training crop from the objects' sizes."""
+"""What a recipe leaves to the data: the picture size, the training crop and the balance of classes."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from ppsuite.records import Instances, Sample
 _VISIBLE = 20  # pixels: the side at which a typical object of a small class is still found well
 _SMALLEST, _LARGEST, _MASKS_ONLY = 320, 1280, 512
 _SMALLEST_CROP = 224
-_LOOKED_AT = 2000  # pictures
+_LOOKED_AT, _COUNTED = 2000, 200  # pictures, and masks
 
 
 def choose_size(boxed: Sequence[Sample], masked: Sequence[Sample]) -> int:
@@ -37,8 +38,20 @@ def choose_crop(boxed: Sequence[Sample], size: int) -> int:
     return min(32 * math.ceil(max(1.5 * largest, _SMALLEST_CROP) / 32), size)
 
 
-def _some(samples: Sequence[Sample]) -> Sequence[Sample]:
-    return samples[:: math.ceil(len(samples) / _LOOKED_AT)]
+def object_counts(boxed: Sequence[Sample], classes: Sequence[str]) -> list[int]:
+    groups = (sample.instances for sample in boxed if sample.instances)
+    counts = Counter(label for found in groups for label in found.labels[~found.ignore])
+    return [counts[name] for name in classes]
+
+
+def pixel_counts(masked: Sequence[Sample], classes: Sequence[str]) -> NDArray[np.int64]:
+    """In an even sample of the pictures."""
+    maps = (np.asarray(sample.semantic_map())[::2, ::2] for sample in _some(masked, _COUNTED))
+    return np.sum([np.bincount(indices.ravel(), minlength=len(classes))[: len(classes)] for indices in maps], axis=0)
+
+
+def _some(samples: Sequence[Sample], most: int = _LOOKED_AT) -> Sequence[Sample]:
+    return samples[:: math.ceil(len(samples) / most)]
 
 
 def _relative(samples: Sequence[Sample]) -> Instances:
