@@ -85,7 +85,7 @@ def _tint_classes(canvas: NDArray[np.uint8], semantic: NDArray[Any], names: Sequ
             for number in range(classes.shape[2]):
                 tint(band, classes[..., number], colour_of(number))
         else:
-            blend = cv2.addWeighted(band, 1 - _TINT, palette[classes % 256], _TINT, 0)
+            blend = cv2.addWeighted(band, 1 - _TINT, palette[classes.astype(np.uint8)], _TINT, 0)
             np.copyto(band, blend, where=~np.isin(classes, plain)[..., None])
 
 
