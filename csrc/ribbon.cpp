@@ -7,12 +7,10 @@
 namespace ppsuite {
 namespace {
 
-Vertex middle(const Rung& rung) { return between(rung.top, rung.bottom, 0.5); }
-
 // The distance of each rung from the first.
 std::vector<double> distances(const Ribbon& ribbon) {
   std::vector<double> along(ribbon.size());
-  for (size_t i = 1; i < ribbon.size(); ++i) along[i] = along[i - 1] + norm(middle(ribbon[i]) - middle(ribbon[i - 1]));
+  for (size_t i = 1; i < ribbon.size(); ++i) along[i] = along[i - 1] + norm(ribbon[i].middle() - ribbon[i - 1].middle());
   return along;
 }
 
@@ -52,7 +50,7 @@ Ribbon paired_ribbon(const Outline& polygon) {
   Ribbon ribbon;
   for (size_t i = 0; i < count / 2; ++i) ribbon.push_back({polygon[i], polygon[count - 1 - i]});
   for (size_t i = 1; i < ribbon.size(); ++i) {
-    const Vertex forward = unit(middle(ribbon[i]) - middle(ribbon[i - 1]), {0, 0});
+    const Vertex forward = unit(ribbon[i].middle() - ribbon[i - 1].middle(), {0, 0});
     for (const Rung& rung : {ribbon[i - 1], ribbon[i]}) {
       if (!(wedge(forward, unit(rung.bottom - rung.top, {0, 0})) > 0.35)) return {};  // mirrored, or far too slanted
     }
@@ -71,11 +69,11 @@ double ribbon_thickness(const Ribbon& ribbon) {
 }
 
 Ribbon grow_ribbon(Ribbon ribbon, double along, double across) {
-  const Vertex first = unit(middle(ribbon[0]) - middle(ribbon[1]), {-1, 0}) * along;
-  const Vertex last = unit(middle(ribbon.back()) - middle(ribbon[ribbon.size() - 2])) * along;
+  const Vertex first = unit(ribbon[0].middle() - ribbon[1].middle(), {-1, 0}) * along;
+  const Vertex last = unit(ribbon.back().middle() - ribbon[ribbon.size() - 2].middle()) * along;
   ribbon[0] = {ribbon[0].top + first, ribbon[0].bottom + first};
   ribbon.back() = {ribbon.back().top + last, ribbon.back().bottom + last};
-  const Vertex down = clockwise_of(unit(middle(ribbon.back()) - middle(ribbon[0])));
+  const Vertex down = clockwise_of(unit(ribbon.back().middle() - ribbon[0].middle()));
   for (Rung& rung : ribbon) {
     const Vertex step = unit(rung.bottom - rung.top, down) * across;
     rung = {rung.top - step, rung.bottom + step};

@@ -10,6 +10,8 @@ namespace ppsuite {
 // A cut across the text, from the top of its letters to their foot.
 struct Rung {
   Vertex top, bottom;
+
+  Vertex middle() const { return {(top.x + bottom.x) / 2, (top.y + bottom.y) / 2}; }
 };
 // Two or more rungs in reading order; the band runs straight between them. A quadrilateral has exactly two.
 using Ribbon = std::vector<Rung>;

@@ -205,7 +205,7 @@ Ribbon rectangle_around(const Outline& outline) {
 }
 
 Ribbon in_usual_direction(const Ribbon& ribbon) {
-  const Vertex chord = between(ribbon.back().top, ribbon.back().bottom, 0.5) - between(ribbon[0].top, ribbon[0].bottom, 0.5);
+  const Vertex chord = ribbon.back().middle() - ribbon[0].middle();
   bool backwards = std::abs(chord.x) > 0.15 * std::abs(chord.y) ? chord.x < 0 : chord.y < 0;
   if (norm(chord) < 0.3 * ribbon_length(ribbon)) {
     Outline tops;

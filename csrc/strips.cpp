@@ -135,7 +135,7 @@ Strip cut_stacked_strip(const PictureView& picture, const Ribbon& ribbon, int he
 
 Ribbon open_ring(const PictureView& picture, const Ribbon& ribbon) {
   const double thickness = ribbon_thickness(ribbon);
-  const double gap = norm(between(ribbon[0].top, ribbon[0].bottom, 0.5) - between(ribbon.back().top, ribbon.back().bottom, 0.5));
+  const double gap = norm(ribbon[0].middle() - ribbon.back().middle());
   if (ribbon.size() < 8 || !(gap < 0.6 * thickness && ribbon_length(ribbon) > 4 * thickness)) return ribbon;
   Ribbon closed = ribbon;
   closed.back() = closed[0];

@@ -44,6 +44,21 @@ cdef PictureView _picture(const uint8_t[:, :, ::1] image) except *:
     return picture
 
 
+cdef vector[Outline] _outlines(polygons) except *:
+    cdef vector[Outline] outlines
+    for polygon in polygons:
+        outlines.push_back(_outline(polygon))
+    return outlines
+
+
+cdef _from_outline(const Outline& outline):
+    points = np.empty((outline.size(), 2))
+    cdef double[:, ::1] view = points
+    if outline.size():
+        memcpy(&view[0, 0], outline.data(), outline.size() * sizeof(Vertex))
+    return points
+
+
 cdef _from_ribbon(const Ribbon& ribbon):
     rungs = np.empty((ribbon.size(), 2, 2))
     cdef double[:, :, ::1] view = rungs

@@ -1,11 +1,12 @@
-# distutils: sources = csrc/strips.cpp csrc/ribbon.cpp csrc/ribbon_fit.cpp csrc/outline.cpp
-from libc.stdint cimport uint8_t
+# distutils: sources = csrc/strips.cpp csrc/ribbon.cpp csrc/ribbon_fit.cpp csrc/outline.cpp csrc/aggregation.cpp csrc/db_shapes.cpp csrc/print_size.cpp csrc/page_reader.cpp csrc/reading_order.cpp csrc/bidi.cpp
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 import numpy as np
 
 include "ribbons.pxi"
+include "pages.pxi"
 
 cdef extern from "strips.hpp" namespace "ppsuite" nogil:
     Ribbon fit_ribbon(const Outline&) except +
@@ -15,6 +16,18 @@ cdef extern from "strips.hpp" namespace "ppsuite" nogil:
     Ribbon grow_ribbon(Ribbon, double, double) except +
     Ribbon turn_ribbon(Ribbon, int) except +
     Strip cut_strip(const PictureView&, const Ribbon&, int, int) except +
+
+cdef extern from "db_shapes.hpp" namespace "ppsuite" nogil:
+    cdef cppclass DbSettings:
+        float text_threshold, min_score
+        double unclip_ratio, picture_width, picture_height
+        bint rectangles
+
+    cdef cppclass TextShape:
+        Outline outline
+        float score
+
+    vector[TextShape] find_db_shapes(const float*, int, int, const DbSettings&) except +
 
 
 def fit(polygon, bint ordered):
@@ -44,3 +57,15 @@ def cut(image, rungs, double margin, int height, int max_width):
     with nogil:
         strip = cut_strip(picture, grow_ribbon(ribbon, margin, margin), height, max_width)
     return _from_strip(strip, picture.channels)
+
+
+def db_shapes(const float[:, ::1] text, size, float text_threshold, float min_score, double unclip_ratio,
+              bint rectangles):
+    cdef DbSettings settings
+    settings.text_threshold, settings.min_score = text_threshold, min_score
+    settings.unclip_ratio, settings.rectangles = unclip_ratio, rectangles
+    settings.picture_width, settings.picture_height = size
+    cdef vector[TextShape] found
+    with nogil:
+        found = find_db_shapes(&text[0, 0], text.shape[1], text.shape[0], settings)
+    return [_from_outline(found[i].outline) for i in range(found.size())], [found[i].score for i in range(found.size())]

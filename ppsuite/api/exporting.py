@@ -7,13 +7,14 @@ from typing import Any
 from ppsuite import tasks
 from ppsuite.api.loading import ModelName
 from ppsuite.files import require_empty, whole_folder
+from ppsuite.runtime import ppocr
 from ppsuite.runtime.folder import ModelFolder, open_model
 
 
 def export(model: ModelName, out: str | Path) -> dict[str, Any]:
     """Write a self-contained model folder whose graphs were run and compared with the network.
 
-    `model` may also be the published Paddle-PANet `.pdparams` file.
+    `model` may also be the published Paddle-PANet `.pdparams` file, or a PP-OCR inference model.
 
     >>> export("runs/pan_lite", "detector")
     {'model': 'detector', 'task': 'textdet', 'max_error': 1.2e-06}
@@ -24,6 +25,8 @@ def export(model: ModelName, out: str | Path) -> dict[str, Any]:
         spec, weights = tasks.module("textdet", "published").read_published(file)
     else:
         source = open_model(os.fspath(model))
+        if source.spec.network == ppocr.NETWORK:
+            return _export_graphs(source, out)
         spec, weights = source.spec, source.read_weights()
     tasks.make_decoder(spec)  # refuses settings that could not be loaded again
     network = tasks.build_network(spec, weights, model)
@@ -36,3 +39,14 @@ def export(model: ModelName, out: str | Path) -> dict[str, Any]:
         folder.write(weights_of(network))
         error = write_graphs(network, folder)
     return {"model": str(out), "task": spec.task, "max_error": error}
+
+
+def _export_graphs(source: ModelFolder, out: Path) -> dict[str, Any]:
+    from ppsuite.training.export import copy_graphs
+
+    tasks.make_decoder(source.spec)
+    with whole_folder(out) as partial:
+        folder = ModelFolder(partial, source.spec)
+        folder.write_spec()
+        error = copy_graphs(source, folder)
+    return {"model": str(out), "task": source.spec.task, "max_error": error}

@@ -6,9 +6,11 @@ import os
 from dataclasses import replace
 
 from ppsuite import __version__, tasks
+from ppsuite.errors import UserError
 from ppsuite.files import cache_folder
+from ppsuite.runtime import ppocr
 from ppsuite.runtime.engines import Hardware, start_engine
-from ppsuite.runtime.folder import ModelFolder, open_model
+from ppsuite.runtime.folder import ModelFolder, bundled_names, open_model
 from ppsuite.runtime.model import Model
 from ppsuite.runtime.predictor import Predictor
 
@@ -20,6 +22,9 @@ ModelName = str | os.PathLike[str]
 def load(
     model: ModelName,
     *,
+    det: ModelName | None = None,
+    rec: ModelName | None = None,
+    chars: str | None = None,
     threshold: float | None = None,
     device: str = "cpu",
     engine: str | None = None,
@@ -28,13 +33,18 @@ def load(
 ) -> Model:
     """A model to call on pictures: a model folder, a run, a bundled name or a Hugging Face id.
 
+    "ocr" joins the detector `det` and the recogniser `rec`. `chars` limits what it, or a recogniser alone, may read.
     `scoring` takes the decoder's settings for measuring, such as a low threshold for average precision.
 
     >>> result = load("runs/pan_lite")("sign.jpg")
     >>> result.instances.polygons
     """
     hardware = Hardware.choose(device, engine, threads)
-    return load_predictor(open_model(os.fspath(model)), hardware, threshold, scoring)
+    if model == "ocr":
+        return _load_ocr(det, rec, chars, hardware, threshold)
+    if det is not None or rec is not None:
+        raise UserError(f"--det and --rec choose the parts of the model `ocr`, and {model} has none.")
+    return load_predictor(_limited(open_model(os.fspath(model)), chars), hardware, threshold, scoring)
 
 
 def load_predictor(
@@ -49,10 +59,47 @@ def load_predictor(
     return Predictor(engine, decoder, tasks.TASKS[spec.task], workers=min(hardware.threads, 4))
 
 
+def _load_ocr(
+    det: ModelName | None, rec: ModelName | None, chars: str | None, hardware: Hardware, threshold: float | None
+) -> Model:
+    from ppsuite.ocr import THRESHOLD, Ocr
+
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UserError(f"--threshold must be from 0 to 1, not {threshold}.")
+    parts = _ocr_part("det", det), _limited(_ocr_part("rec", rec), chars)
+    detector, recogniser = (load_predictor(part, hardware) for part in parts)
+    return Ocr(detector, recogniser, THRESHOLD if threshold is None else threshold)
+
+
+def _ocr_part(part: str, model: ModelName | None) -> ModelFolder:
+    """The named detector or recogniser, else the bundled one."""
+    role, recipe = {"det": ("detector", "pan_lite"), "rec": ("recogniser", "rec_lite")}[part]
+    advice = f"Give --{part} a run of {recipe}, or a PP-OCR folder or id such as PaddlePaddle/PP-OCRv5_mobile_{part}."
+    if model is None and f"text-{part}" not in bundled_names():
+        raise UserError(f"This installation has no bundled text {role}. {advice}")
+    folder = open_model(f"text-{part}" if model is None else os.fspath(model))
+    if folder.spec.task != f"text{part}":
+        raise UserError(f"{model} is a {folder.spec.task} model, not a text {role}. {advice}")
+    return folder
+
+
+def _limited(folder: ModelFolder, chars: str | None) -> ModelFolder:
+    """A recogniser that reads only these characters, and the spaces between words."""
+    if chars is None:
+        return folder
+    if folder.spec.task != "textrec":
+        raise UserError(f"--chars limits what a recogniser reads, and {folder.path} is a {folder.spec.task} model.")
+    if set(chars.strip()).isdisjoint(folder.spec.classes):
+        raise UserError(f"{folder.path} can read none of the characters '{chars}' that --chars allows.")
+    return replace(folder, spec=folder.spec.with_decoder(chars=f"{chars} "))
+
+
 def _with_graph(folder: ModelFolder, engine: str) -> ModelFolder:
     """The folder, or where it has only weights, a place in the cache with graphs made from them."""
     if folder.has_graph(engine):
         return folder
+    if folder.spec.network == ppocr.NETWORK:
+        return _converted(folder, engine)
     folder.require_weights()
     key = hashlib.sha256(f"{__version__} {folder.spec.network}".encode() + folder.weights.read_bytes()).hexdigest()
     cached = replace(folder, path=cache_folder("graphs") / key[:32])
@@ -61,4 +108,23 @@ def _with_graph(folder: ModelFolder, engine: str) -> ModelFolder:
 
         log.info("%s has no %s graph: making one from its weights, once", folder.path, engine)
         write_graphs(tasks.load_network(folder), cached)
+    return cached
+
+
+def _converted(folder: ModelFolder, engine: str) -> ModelFolder:
+    """A place in the cache with the ONNX form of a model that was published in Paddle's."""
+    if not folder.has_graph("paddle"):
+        if folder.has_graph("onnx"):
+            raise UserError(
+                f"{folder.path} holds only the ONNX form, which the {engine} engine cannot run. "
+                "Use --engine onnx, or the model's Paddle form (its Hugging Face id without _onnx)."
+            )
+        raise folder.no_graph()
+    key = hashlib.sha256(b"".join(file.read_bytes() for file in folder.paddle_pair)).hexdigest()
+    cached = replace(folder, path=cache_folder("graphs") / key[:32])
+    if not cached.has_graph(engine):
+        from ppsuite.training.export import copy_graphs
+
+        log.info("%s has no %s graph: converting its Paddle form, once", folder.path, engine)
+        copy_graphs(folder, cached)
     return cached

@@ -1,14 +1,22 @@
 """What `--out` writes: overlays, masks and result files."""
 
+import json
 import logging
+import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from ppsuite import formats
+from ppsuite.api.mask_store import store_masks
 from ppsuite.errors import UserError
+from ppsuite.files import whole_file
+from ppsuite.formats.jsonl import to_json
+from ppsuite.formats.orientation import reoriented
+from ppsuite.files import write_text
 from ppsuite.formats.writing import FileNames, writer
 from ppsuite.images import write_image
 from ppsuite.records import Dataset, Sample
@@ -19,14 +27,15 @@ from ppsuite.video import is_video, video_writer
 
 log = logging.getLogger(__name__)
 
+TEXT_SUFFIX = ".ocr.txt"  # NAME.txt might be a label file
 _RESULT_SUFFIXES = (".json", ".jsonl", ".csv", ".txt", ".tsv", ".xml", ".zip")
 
 
 class Results:
     """Takes predictions one at a time, and keeps none of their pixels.
 
-    A folder gets an overlay for each picture or video, `results.jsonl`, and the format that `to` names. A file gets
-    that format, or the one that its extension stands for, and nothing else.
+    A folder gets an overlay for each picture or video, masks, `results.jsonl`, and the format that `to` names. A file
+    gets that format, or the one that its extension stands for, and nothing else but the masks that JSON lines name.
     """
 
     def __init__(self, out: str | Path, to: str | None = None, pictures: bool = True) -> None:
@@ -40,15 +49,32 @@ class Results:
         if not self.is_file and self.out.exists() and not self.out.is_dir():
             raise UserError(f"{self.out} is a file. Give --out a folder.")
         (self.out.parent if self.is_file else self.out).mkdir(parents=True, exist_ok=True)
+        self.scratch = TemporaryDirectory(prefix="ppsuite-")
+        self.lines = Path(self.scratch.name) / "lines"
+        self.lines.touch()
 
     def add(self, prediction: Prediction) -> None:
-        """Write this prediction's own files."""
+        """Write this prediction's own files. It gains the names of its masks."""
         stem = Path(self.names.take(prediction)).stem
         if self.pictures and is_video(prediction.path):
             self._add_frame(prediction, stem)
         elif self.pictures:
             write_image(self.out / f"{stem}{OVERLAY_SUFFIX}", prediction.draw())
-        self.samples.append(replace(prediction, image=None))
+        if self.pictures and prediction.lines is not None and not is_video(prediction.path):
+            write_text(self.out / f"{stem}{TEXT_SUFFIX}", f"{prediction.text}\n")
+        kept = replace(prediction, image=None)
+        if prediction.semantic is not None:
+            folder = self.out.with_name(f"{self.out.stem}_masks") if self.is_file else self.out
+            passing = self.is_file and self.format != "jsonl"
+            kept = store_masks(kept, Path(self.scratch.name) if passing else folder, stem)
+            prediction.extras = prediction.extras if passing else kept.extras
+            if kept.instances is not None and kept.instances.masks is not None:
+                kept.load_semantic = None  # the objects say all that it does
+        if not self.is_file or self.format == "jsonl":
+            with self.lines.open("a", encoding="utf-8", newline="\n") as lines:
+                print(json.dumps(to_json(reoriented(kept, as_stored=False)), ensure_ascii=False), file=lines)
+        if self.format not in (None, "jsonl"):
+            self.samples.append(kept)
 
     def _add_frame(self, prediction: Prediction, stem: str) -> None:
         if prediction.page == 1 and prediction.path is not None:
@@ -62,9 +88,12 @@ class Results:
         self.open_video.close()
         numbers = {} if truth is None else truth.class_numbers
         dataset = Dataset(self.samples, list(model.classes), list(model.semantic_classes), numbers)
-        if not self.is_file:
-            formats.write(dataset, self.out / "results.jsonl")
-        if self.format is not None:
+        dataset.extras["pixel_size"] = model.pixel_size
+        if not self.is_file or self.format == "jsonl":
+            with whole_file(self.out if self.is_file else self.out / "results.jsonl") as partial:
+                shutil.copyfile(self.lines, partial)
+        if self.format not in (None, "jsonl"):
             for note in formats.write(dataset, self.out if self.is_file else self.out / self.format, self.format):
                 log.info("%s", note)
+        self.scratch.cleanup()
         log.info("Results are in %s", self.out)

@@ -90,6 +90,8 @@ def _fresh(recipe: str | Path | Recipe | None, changes: Mapping[str, Any], folde
     resolved = override(resolved, {"data.path": _absolute(require_data(resolved.data))})
     if folder is not None:
         Run(folder).require_unused()
+    if resolved.init is not None:
+        open_model(resolved.init).require_weights()
     if resolved.init is not None and (start := open_model(resolved.init).spec).task == resolved.task:
         theirs = recipe_from({**resolved.model_dump(), "network": start.network})
         if theirs != resolved:

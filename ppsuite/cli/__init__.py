@@ -9,12 +9,15 @@ from typer import Typer
 
 from ppsuite.cli import doctor, evaluate, export, predict, train
 from ppsuite.cli.convert import convert
+from ppsuite.cli.crops import crops
+from ppsuite.cli.ocr import ocr
 from ppsuite.cli.score import score
 from ppsuite.cli.synth import synth
 from ppsuite.errors import RunError, UserError
 
 #: In the order of the help page. A command that fails in part raises `typer.Exit(1)`.
 COMMANDS: list[Callable[..., None]] = [
+    ocr,
     predict.predict,
     train.train,
     evaluate.eval_,
@@ -25,6 +28,7 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 DATA_COMMANDS: list[Callable[..., None]] = [
     convert,
+    crops,
     synth,
 ]
 

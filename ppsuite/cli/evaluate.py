@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ppsuite.cli.options import Device, Engine, From, ModelArgument, Threads, Threshold, To
+from ppsuite.cli.options import Chars, Det, Device, Engine, From, ModelArgument, Rec, Threads, Threshold, To
 from ppsuite.cli.printing import Json, print_scores
 
 
@@ -17,14 +17,18 @@ def eval_(
     format: From = None,
     out: Annotated[Path | None, Option(help="A folder or file to keep the predictions in.")] = None,
     to: To = None,
+    det: Det = None,
+    rec: Rec = None,
+    chars: Chars = None,
     threshold: Threshold = None,
     device: Device = "cpu",
     engine: Engine = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Predict on labelled pictures, then score."""
+    """Predict on labelled pictures, then score. MODEL may be `ocr`, with --det and --rec."""
     from ppsuite import evaluate
 
     options = {"threshold": threshold, "device": device, "engine": engine, "threads": threads}
+    options |= {"det": det, "rec": rec, "chars": chars}
     print_scores(evaluate(model, data, split=split, metric=metric, format=format, out=out, to=to, **options), as_json)

@@ -16,3 +16,6 @@ Threshold = Annotated[float | None, Option(help="The least score to keep, in pla
 Device = Annotated[str, Option(help="cpu, gpu or gpu:N.")]
 Engine = Annotated[str | None, Option(help="onnx or paddle. By default onnx on a CPU and paddle on a GPU.")]
 Threads = Annotated[int | None, Option(help="By default, one for each core.")]
+Det = Annotated[str | None, Option(metavar="MODEL", help="The text detector: one of ours, or PP-OCR's.")]
+Rec = Annotated[str | None, Option(metavar="MODEL", help="The text recogniser: one of ours, or PP-OCR's.")]
+Chars = Annotated[str | None, Option(metavar="TEXT", help="All the characters that may be read, such as 0123456789.")]

@@ -2,12 +2,15 @@
 
 import threading
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsuite import formats
+from ppsuite.errors import UserError
+from ppsuite.files import require_empty, whole_folder
 from ppsuite.formats.writing import FileNames
 from ppsuite.geometry.strips import Ribbon
 from ppsuite.images import to_rgb8
@@ -33,6 +36,25 @@ def word_crops(dataset: Dataset) -> Dataset:
             for number, text, _ in words
         ]
     return crops
+
+
+def save_crops(path: Path, out: Path, part: str | None = None, format: str | None = None) -> list[dict[str, Any]]:
+    """Write `images` and `labels.txt` for one part or each, whole or not at all, and say how many words each has."""
+    require_empty(out)
+    source, rows = formats.discover(path, "text", format), []
+    with whole_folder(out) as folder:
+        for name in source.parts if part is None else [part.lower()]:
+            labelled = source.read(name)
+            crops = formats.require_sound(word_crops(labelled))
+            if crops.samples:
+                formats.write(crops, folder / name / "labels.txt", "words", images=True)
+            outlines = sum(len(sample.instances or ()) for sample in labelled.samples)
+            rows.append(
+                {"part": name or "all", "words": len(crops), "left_out": outlines - len(crops), "out": out / name}
+            )
+        if not any(row["words"] for row in rows):
+            raise UserError(f"{path} has no outline with a transcription, so there is no word to cut.")
+    return rows
 
 
 def _words(sample: Sample, problems: list[Problem]) -> list[tuple[int, str, Ribbon]]:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from ppsuite.files import write_text
 from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, part_of
+from ppsuite.formats.objects.legend import MaskLayers
 from ppsuite.formats.objects.mask_files import read_values
 from ppsuite.formats.reading import File
 from ppsuite.formats.writing import listed_images
@@ -38,6 +39,8 @@ def to_json(sample: Sample) -> dict[str, Any]:
         line["score"] = round(float(sample.extras["score"]), 6)
     if "mask" in sample.extras:
         line["mask"] = str(sample.extras["mask"])
+    if "masks" in sample.extras:
+        line["masks"] = sample.extras["masks"]
     if sample.instances is not None:
         line["instances"] = [_instance(sample.instances, i, sample.height) for i in range(len(sample.instances))]
     return line
@@ -58,6 +61,8 @@ def _instance(found: Instances, i: int, height: int) -> dict[str, Any]:
         item["polygon"] = rounded(found.polygons[i])
     if found.texts is not None:
         item["text"] = found.texts[i]
+    if found.extras is not None and "line" in found.extras[i]:
+        item["line"] = found.extras[i]["line"]
     if found.masks is not None and found.masks[i] is not None:
         item["rle"] = rle.encode(found.masks[i], height)
     if found.ignore[i]:
@@ -98,12 +103,20 @@ def _sample(line: dict[str, Any], listing: Listing, file: File, where: str) -> S
     if line.get("score") is not None:
         sample.extras["score"] = float(line["score"])
     if line.get("mask"):
-        sample.extras["mask"] = name = line["mask"]
-        # The path is as `predict` was given it, but the folder may have moved since, with this file in it.
-        near = (listing.get(posixpath.join(file.folder, place)) for place in (name, PureWindowsPath(name).name))
-        typed = File(name, name) if os.path.isfile(name) else None  # noqa: PTH113
-        sample.load_semantic = partial(read_values, next(near) or typed or next(near) or File(name, name))
+        sample.extras["mask"] = line["mask"]
+        sample.load_semantic = partial(read_values, _mask_file(line["mask"], listing, file))
+    if line.get("masks"):  # overlapping classes
+        sample.extras["masks"] = line["masks"]
+        layers = tuple(_mask_file(name, listing, file) for name in line["masks"].values())
+        sample.load_semantic = MaskLayers(layers, (width, height))
     return sample
+
+
+def _mask_file(name: str, listing: Listing, file: File) -> File:
+    """The path is as `predict` was given it, but the folder may have moved since, with `file` in it."""
+    near = (listing.get(posixpath.join(file.folder, place)) for place in (name, PureWindowsPath(name).name))
+    typed = File(name, name) if os.path.isfile(name) else None  # noqa: PTH113
+    return next(near) or typed or next(near) or File(name, name)
 
 
 def _instances(items: list[dict[str, Any]], width: int, height: int) -> Instances:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsuite._native import aggregation
+from ppsuite._native import aggregation, strips
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,18 @@ def grow_shapes(
     """Valid polygons or rotated rectangles with their scores, in a picture of `size` that the maps cover."""
     maps = _planes(foreground, kernel, embedding)
     return aggregation.shapes(*maps, growth, size, min_area, min_score, kernel_share, rectangles)
+
+
+def unclip_shapes(
+    text: NDArray[Any],
+    size: tuple[int, int],
+    text_threshold: float = 0.3,
+    min_score: float = 0.6,
+    unclip_ratio: float = 1.5,
+    rectangles: bool = True,
+) -> tuple[list[NDArray[np.float64]], list[float]]:
+    """The same for DB's one map of shrunk text: each region's rectangle or bent band, grown back to full size."""
+    return strips.db_shapes(_planes(text, text, None)[0], size, text_threshold, min_score, unclip_ratio, rectangles)
 
 
 def _planes(

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from ppsuite.errors import UserError
 from ppsuite.files import write_text
+from ppsuite.runtime import ppocr
 from ppsuite.runtime.spec import FORMAT_VERSION, ModelSpec
 from ppsuite.settings import explain
 from ppsuite.weights import Arrays, read_arrays, write_arrays
@@ -43,7 +44,14 @@ class ModelFolder:
     def has_graph(self, engine: str) -> bool:
         return all(file.is_file() for file in ([self.onnx] if engine == "onnx" else self.paddle_pair))
 
+    def no_graph(self) -> UserError:
+        """The error for a folder that has neither graphs nor weights to make them from."""
+        files = f"{self.onnx_name}, nor {self.program_name} with inference.pdiparams"
+        return UserError(f"{self.path} has neither {files}. Copy the whole model folder again.")
+
     def require_weights(self) -> None:
+        if self.spec.network == ppocr.NETWORK:
+            raise UserError(f"{self.path} is a PP-OCR inference model: it predicts, but has no weights to train from.")
         if not self.weights.is_file():
             raise UserError(f"{self.path} has no {self.weights.name}. Copy the whole model folder again.")
 
@@ -56,6 +64,9 @@ class ModelFolder:
         for graph in (self.onnx, *self.paddle_pair):
             graph.unlink(missing_ok=True)
         write_arrays(self.weights, weights)
+        self.write_spec()
+
+    def write_spec(self) -> None:
         write_text(self.path / SPEC_FILE, self.spec.model_dump_json(indent=2) + "\n")
 
 
@@ -64,14 +75,22 @@ def bundled_names() -> list[str]:
 
 
 def open_model(model: str | Path) -> ModelFolder:
-    """Open a model folder, a run folder's best model, a bundled model or a Hugging Face repository."""
+    """Open a model folder, a run folder's best model, a PP-OCR folder, a bundled model or a Hugging Face repository."""
     path = _locate(str(model))
     for folder in (path, path / RUN_MODEL):
         if (folder / SPEC_FILE).is_file():
-            return ModelFolder(folder, _read_spec(folder / SPEC_FILE))
+            return ModelFolder(folder, _read_spec(folder / SPEC_FILE), program_name=_program_in(folder))
+    if (path / ppocr.CONFIG_FILE).is_file():
+        return ModelFolder(path, ppocr.read_config(path / ppocr.CONFIG_FILE), "inference.onnx", _program_in(path))
     if (path / "recipe.json").is_file():
         raise UserError(f"The run {path} has no model yet. Continue it with: ppsuite train --resume {path}")
-    raise UserError(f"{path} is not a model folder or a run folder: it has no {SPEC_FILE}.")
+    raise UserError(f"{path} is not a model folder or a run folder: it has no {SPEC_FILE} or {ppocr.CONFIG_FILE}.")
+
+
+def _program_in(folder: Path) -> str:
+    """Models from before Paddle 3 have their program under another name."""
+    is_old = (folder / "inference.pdmodel").is_file() and not (folder / ModelFolder.program_name).is_file()
+    return "inference.pdmodel" if is_old else ModelFolder.program_name
 
 
 def _locate(model: str) -> Path:
@@ -81,7 +100,7 @@ def _locate(model: str) -> Path:
     if path.suffix == ".pdparams" and path.is_file():
         raise UserError(f"{path} holds only weights. Make a model folder with: ppsuite export {path} --out DIR")
     if path.exists():
-        return path.parent if path.name == SPEC_FILE else path
+        return path.parent if path.name in (SPEC_FILE, ppocr.CONFIG_FILE, "inference.onnx") else path
     # A mistyped local path, such as runs/typo, is not sent to the hub.
     if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) and not path.parent.is_dir():
         from ppsuite.hub import download_folder

@@ -54,9 +54,29 @@ def write_graphs(network: Network, folder: ModelFolder) -> float:
         draft = replace(folder, path=Path(scratch))
         _save_paddle(network, draft)
         _save_onnx(draft)
-        error = max(_compare(network, draft, engine) for engine in ("paddle", "onnx"))
+        error = max(_compare(dygraph_engine(network), draft, engine) for engine in ("paddle", "onnx"))
         for file in (*draft.paddle_pair, draft.onnx):
             with whole_file(folder.path / file.name) as partial:
+                shutil.copyfile(file, partial)
+    return error
+
+
+def copy_graphs(source: ModelFolder, folder: ModelFolder) -> float:
+    """The same for a model that came as graphs alone. Its Paddle form, if it has one, stands in for the network."""
+    origin = "paddle" if source.has_graph("paddle") else "onnx"
+    if not source.has_graph(origin):
+        raise source.no_graph()
+    reference = start_engine(source, Hardware.choose(engine=origin, threads=1))
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = replace(source, path=Path(scratch))
+        for file in (*source.paddle_pair, source.onnx) if origin == "paddle" else [source.onnx]:
+            if file.is_file():
+                shutil.copyfile(file, draft.path / file.name)
+        if not draft.has_graph("onnx"):
+            _save_onnx(draft)
+        error = _compare(reference, draft, "onnx")
+        for file in draft.path.iterdir():
+            with whole_file(folder.onnx if file == draft.onnx else folder.path / file.name) as partial:
                 shutil.copyfile(file, partial)
     return error
 
@@ -83,8 +103,8 @@ def _save_onnx(folder: ModelFolder) -> None:
         raise RunError(f"paddle2onnx cannot convert the network: {(done.stdout + done.stderr).strip()[-400:]}")
 
 
-def _compare(network: Network, folder: ModelFolder, engine: str) -> float:
-    exported, reference = start_engine(folder, Hardware.choose(engine=engine, threads=1)), dygraph_engine(network)
+def _compare(reference: Engine, folder: ModelFolder, engine: str) -> float:
+    exported = start_engine(folder, Hardware.choose(engine=engine, threads=1))
     size = folder.spec.size
     policy = size if size.side == "height" else size.changed(side="none")
     rng, worst = np.random.default_rng(0), 0.0

@@ -56,6 +56,17 @@ class Decoding(Settings):
     metric: Literal["icdar15", "ctw1500", "deteval"] = "icdar15"
 
 
+class DbDecoding(Settings):
+    """From the one map of a DB network, such as PP-OCR's, to shapes."""
+
+    kind: Literal["db"]
+    threshold: Fraction = 0.6  #: the least score
+    text_threshold: Fraction = 0.3
+    unclip_ratio: NonNegativeFloat = 1.5  #: a shape grows by this many times its area over its perimeter
+    shape: Literal["polygon", "rectangle"] = "polygon"  #: PaddleOCR's own is a rectangle, even round bent text
+    metric: Literal["icdar15", "ctw1500", "deteval"] = "icdar15"
+
+
 class Recipe(shared.Recipe):
     task: Literal["textdet"] = "textdet"
     network: Network = Network()

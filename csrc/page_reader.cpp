@@ -1,0 +1,193 @@
+#include "page_reader.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "bidi.hpp"
+#include "reading_order.hpp"
+#include "vertex_math.hpp"
+
+namespace ppsuite {
+namespace {
+
+constexpr size_t kMostStripBytes = 16 << 20;
+constexpr double kUnlikelyPenalty = 0.1;  // by which another way round must beat the likeliest
+constexpr double kNarrowLetter = 4.5;     // the most that a lone letter is taller than wide
+constexpr double kSquarish = 1.5;
+constexpr int kFewestVoters = 3;
+
+bool is_space(char32_t code) { return code == ' ' || code == 0xA0 || code == 0x3000; }
+
+Vertex heading(const Ribbon& ribbon) { return unit(ribbon.back().middle() - ribbon[0].middle()); }
+
+double aspect(const Ribbon& ribbon) { return ribbon_length(ribbon) / std::max(ribbon_thickness(ribbon), 1.0); }
+
+bool is_steep(const Ribbon& ribbon) { return std::abs(heading(ribbon).x) < 0.5; }
+
+bool curls_round(const Ribbon& ribbon) { return norm(ribbon.back().middle() - ribbon[0].middle()) < 0.5 * ribbon_length(ribbon); }
+
+// The mean probability, as if `doubts` more characters had been read at even odds.
+// A reading with too few characters to fill its strip loses in proportion.
+double confidence(const Reading& reading, double strip_aspect, double doubts = 0) {
+  double sum = 0, count = 0;
+  for (const Glyph& glyph : reading) {
+    if (!is_space(glyph.code)) sum += glyph.probability, ++count;
+  }
+  return count ? (sum + doubts / 2) / (count + doubts) * std::min(1.0, (count + 0.5) * 1.8 / strip_aspect) : 0;
+}
+
+struct Piece {
+  Word word;
+  Ribbon ribbon;
+};
+
+// The words of one reading. Each reaches from its outer glyphs towards its neighbours, by at most a letter's width.
+std::vector<Piece> split_words(const Reading& reading, const Ribbon& ribbon, double margin) {
+  std::vector<std::pair<size_t, size_t>> spans;  // first and last glyph
+  for (size_t i = 0; i < reading.size(); ++i) {
+    if (is_space(reading[i].code)) continue;
+    if (i == 0 || is_space(reading[i - 1].code)) spans.emplace_back(i, i);
+    spans.back().second = i;
+  }
+  const double height = 1 / std::max(aspect(ribbon), 1.0);  // as a share of the length
+  const auto place = [&](size_t i) { return reading[i].centre + (2 * reading[i].centre - 1) * margin * height; };
+  const auto reach = [&](size_t last, size_t next) { return std::min(0.38 * (place(next) - place(last)), 0.5 * height); };
+  std::vector<Piece> pieces;
+  for (size_t i = 0; i < spans.size(); ++i) {
+    const auto [first, last] = spans[i];
+    const double from = i == 0 ? 0 : place(first) - reach(spans[i - 1].second, first);
+    const double to = i + 1 == spans.size() ? 1 : place(last) + reach(last, spans[i + 1].first);
+    Piece piece{{}, slice_ribbon(ribbon, std::clamp(from, 0.0, 0.999), std::clamp(to, 0.001, 1.0))};
+    for (size_t glyph = first; glyph <= last; ++glyph) {
+      piece.word.text += reading[glyph].code;
+      piece.word.score += reading[glyph].probability;
+    }
+    piece.word.score = std::min(piece.word.score / piece.word.text.size(), 1.0f);
+    piece.word.outline = ribbon_outline(piece.ribbon);
+    pieces.push_back(std::move(piece));
+  }
+  return pieces;
+}
+
+std::vector<Word> in_reading_order(const std::vector<Piece>& pieces) {
+  std::vector<Ribbon> ribbons;
+  std::u32string all;
+  for (const Piece& piece : pieces) {
+    ribbons.push_back(piece.ribbon);
+    all += piece.word.text;
+  }
+  std::vector<Word> words;
+  int number = 0;
+  for (const std::vector<int>& line : order_lines(ribbons, is_right_to_left(all))) {
+    std::vector<std::u32string> texts;
+    for (int piece : line) texts.push_back(pieces[piece].word.text);
+    for (int place : logical_order(texts)) {
+      Word& word = words.emplace_back(pieces[line[place]].word);
+      word.text = to_logical(word.text);
+      word.line = number;
+    }
+    ++number;
+  }
+  return words;
+}
+
+}  // namespace
+
+PageReader::PageReader(const PictureView& picture, const std::vector<Outline>& outlines, const ReaderSettings& settings)
+    : picture_(picture), settings_(settings) {
+  for (const Outline& outline : outlines) shapes_.push_back({outline, open_ring(picture, fit_ribbon(outline)), 0, {}});
+}
+
+std::vector<Strip> PageReader::next_strips() {
+  for (; read_ == attempts_.size() && round_ < 3; ++round_) {
+    round_ == 0 ? plan_first_readings() : round_ == 1 ? plan_second_thoughts() : plan_turned_page();
+  }
+  std::vector<Strip> strips;
+  for (size_t i = read_, bytes = 0; i < attempts_.size() && bytes < kMostStripBytes; ++i) {
+    const Ribbon ribbon = ribbon_of(attempts_[i]);
+    const double margin = settings_.margin * ribbon_thickness(ribbon);
+    const double ends = curls_round(ribbon) ? 0 : std::max(margin, 0.0);  // a ring's ends would show each other
+    const auto cut = attempts_[i].stacked ? cut_stacked_strip : cut_strip;
+    strips.push_back(cut(picture_, grow_ribbon(ribbon, ends, margin), settings_.height, settings_.max_width));
+    bytes += strips.back().pixels.size();
+  }
+  return strips;
+}
+
+void PageReader::take(std::vector<Reading> readings) {
+  for (size_t i = 0; i < readings.size() && read_ < attempts_.size(); ++i) attempts_[read_++].reading = std::move(readings[i]);
+}
+
+void PageReader::plan(int shape, int turns, bool stacked) {
+  for (int known : shapes_[shape].attempts) {
+    if (attempts_[known].turns == turns && attempts_[known].stacked == stacked) return;
+  }
+  shapes_[shape].attempts.push_back(static_cast<int>(attempts_.size()));
+  attempts_.push_back({shape, turns, stacked, {}});
+}
+
+void PageReader::plan_first_readings() {
+  for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) plan(i, 0);
+}
+
+void PageReader::plan_second_thoughts() {
+  for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) {
+    Shape& shape = shapes_[i];
+    const double ratio = aspect(shape.ribbon);
+    // Drawn towards even odds, since a recogniser is often sure of one wrong letter.
+    const bool is_open = is_steep(shape.ribbon) || curls_round(shape.ribbon);
+    if (confidence(attempts_[i].reading, ratio, is_open ? 0.5 : 0) >= settings_.sure) continue;
+    if (is_open || ratio > kSquarish) plan(i, 2);
+    if (is_open) shape.likeliest_turns = -1;
+    if (!is_steep(shape.ribbon) || curls_round(shape.ribbon)) continue;
+    const int downwards = heading(shape.ribbon).y > 0 ? 0 : 2;
+    plan(i, downwards, true);
+    if (ratio < kNarrowLetter) plan(i, shape.likeliest_turns = (downwards + 3) % 4);
+  }
+}
+
+// Words such as "NO", "69" and "a" read well the wrong way round too, so on a turned page they follow the others.
+void PageReader::plan_turned_page() {
+  std::vector<Ribbon> voters;
+  for (const Shape& shape : shapes_) {
+    const Attempt& best = best_of(shape);
+    const Ribbon ribbon = ribbon_of(best);
+    if (!best.stacked && best.reading.size() >= 3 && confidence(best.reading, aspect(ribbon)) > 0.75) voters.push_back(ribbon);
+  }
+  const Vertex page = page_direction(voters);
+  if (voters.size() < kFewestVoters || page.x > 0.7) return;
+  for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) {
+    for (int turns = 0; turns < 4; ++turns) {
+      const Ribbon turned = turn_ribbon(shapes_[i].ribbon, turns);
+      if (dot(heading(turned), page) > 0.71 && aspect(turned) > 1 / kNarrowLetter) plan(i, shapes_[i].likeliest_turns = turns);
+    }
+  }
+}
+
+Ribbon PageReader::ribbon_of(const Attempt& attempt) const { return turn_ribbon(shapes_[attempt.shape].ribbon, attempt.turns); }
+
+const PageReader::Attempt& PageReader::best_of(const Shape& shape) const {
+  const auto merit = [&](int place) {
+    const Attempt& attempt = attempts_[place];
+    const bool is_likeliest = attempt.turns == shape.likeliest_turns && !attempt.stacked;
+    return confidence(attempt.reading, aspect(ribbon_of(attempt)), 1) + (is_likeliest ? kUnlikelyPenalty : 0);
+  };
+  return attempts_[*std::max_element(shape.attempts.begin(), shape.attempts.end(), [&](int a, int b) { return merit(a) < merit(b); })];
+}
+
+std::vector<Word> PageReader::words() const {
+  std::vector<Piece> kept;
+  for (const Shape& shape : shapes_) {
+    if (shape.attempts.empty()) continue;
+    const Attempt& best = best_of(shape);
+    std::vector<Piece> pieces = split_words(best.reading, ribbon_of(best), std::max(settings_.margin, 0.0));
+    if (pieces.size() == 1) pieces[0].word.outline = shape.outline;
+    for (Piece& piece : pieces) {
+      for (Vertex& p : piece.word.outline) p = {std::clamp<double>(p.x, 0, picture_.width), std::clamp<double>(p.y, 0, picture_.height)};
+      if (piece.word.score >= settings_.min_score) kept.push_back(std::move(piece));
+    }
+  }
+  return in_reading_order(kept);
+}
+
+}  // namespace ppsuite

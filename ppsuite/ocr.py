@@ -1,0 +1,94 @@
+"""From a picture to its text: a detector, a recogniser, and the reading order."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsuite import tasks
+from ppsuite.geometry.pages import Cutting, Glyph, join_scales, read_words, working_scales
+from ppsuite.geometry.sizing import Frame
+from ppsuite.geometry.strips import MAX_WIDTH
+from ppsuite.images import to_rgb8
+from ppsuite.records import Instances, Sample
+from ppsuite.runtime import ppocr
+from ppsuite.runtime.batching import infer_batches
+from ppsuite.runtime.decoder import Outputs
+from ppsuite.runtime.model import Model
+from ppsuite.runtime.predictor import Predictor
+from ppsuite.tasks.textrec.decode import Decoder
+
+THRESHOLD = 0.5  #: the least mean probability of a word's characters
+
+#: By whether the detector, and then the recogniser, is PP-OCR's. Its outlines are loose, and it expects loose strips.
+_MARGINS = {(False, False): 0.05, (False, True): 0.15, (True, False): -0.05, (True, True): 0.0}
+
+
+class Ocr(Model):
+    """Its results hold the page's `text`, its `lines`, and an instance for each word, all in reading order.
+
+    >>> result = ppsuite.load("ocr")("sign.jpg")
+    >>> result.text, result.lines.texts, result.instances.polygons
+    """
+
+    kind = "text"
+    metrics = ("ocr",)
+    classes = ("text",)
+
+    def __init__(self, detector: Predictor, recogniser: Predictor, threshold: float = THRESHOLD) -> None:
+        assert isinstance(recogniser.decoder, Decoder)
+        self.detector, self.recogniser, self.decoder = detector, recogniser, recogniser.decoder
+        self.workers = detector.workers
+        self.cutting = Cutting(
+            height=recogniser.spec.size.size,
+            max_width=recogniser.spec.size.max_side or MAX_WIDTH,
+            margin=_MARGINS[detector.spec.network == ppocr.NETWORK, recogniser.spec.network == ppocr.NETWORK],
+            min_score=threshold,
+        )
+
+    def label(self, image: NDArray[Any]) -> Sample:
+        if image.dtype != np.uint8 or image.shape[2] != 1:
+            image = to_rgb8(image)
+        return self.read(image, self.detect(image))
+
+    def detect(self, image: NDArray[np.uint8]) -> list[NDArray[np.float64]]:
+        """The outlines of the text, found at the scale that the picture's print calls for."""
+        height, width = image.shape[:2]
+        resized = self.detector.spec.size.frame(width, height).resized
+        scale, *coarser = working_scales(image, max(resized) / max(width, height))
+        outlines = self._detect_at(image, scale)
+        return join_scales(outlines, self._detect_at(image, coarser[0]), scale) if coarser else outlines
+
+    def read(self, image: NDArray[np.uint8], outlines: list[NDArray[np.float64]]) -> Sample:
+        """The words within these outlines."""
+        words = read_words(image, outlines, self._recognise, self.cutting)
+        lines: dict[int, list[str]] = {}
+        for word in words:
+            lines.setdefault(word.line, []).append(word.text)
+        instances = Instances.of(
+            polygons=[word.polygon for word in words],
+            scores=[word.score for word in words],
+            texts=[word.text for word in words],
+            extras=[{"line": word.line} for word in words],
+        )
+        return Sample("", instances=instances, text="\n".join(map(" ".join, lines.values())))
+
+    def _detect_at(self, image: NDArray[np.uint8], scale: float) -> list[NDArray[np.float64]]:
+        own, side = self.detector.spec, max(round(scale * max(image.shape[:2])), 1)
+        size = own.size.changed(side="long", size=side, shrink=True, enlarge=True, max_side=0)
+        decoder = tasks.make_decoder(own.model_copy(update={"size": size}))
+        found = Predictor(self.detector.engine, decoder, self.kind).label(image).instances
+        return [] if found is None else found.outlines()
+
+    def _recognise(self, strips: list[NDArray[np.uint8]]) -> list[list[Glyph]]:
+        read = {place: self._glyphs(outputs, frame) for place, outputs, frame in infer_batches(self.recogniser, strips)}
+        return [read[place] for place in range(len(strips))]
+
+    def _glyphs(self, outputs: Outputs, frame: Frame) -> list[Glyph]:
+        characters, names = self.decoder.characters(outputs, frame), self.decoder.spec.classes
+        step = frame.padded[0] / frame.resized[0] / len(outputs["probabilities"])
+        if self.decoder.settings.kind != "ctc":  # attention takes one step a character, so they are spread evenly
+            step = 1 / max(len(characters), 1)
+        return [
+            Glyph(names[number - 1], step * (first + last + 1) / 2, odds) for number, first, last, odds in characters
+        ]
