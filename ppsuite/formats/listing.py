@@ -117,6 +117,7 @@ class Listing:
                 self.files += _members(file.location, f"{file.name[:-4]}/") if packed else [file]
                 if len(self.files) > MAX_FILES:
                     raise UserError(f"{path} holds more than {MAX_FILES:,} files. Name the data set's own folder.")
+        self._folders: dict[str, str | None] = {}
         self._scanned: dict[str, dict[str, os.DirEntry[str]]] = {}
 
     @cached_property
@@ -154,14 +155,27 @@ class Listing:
             return found
         if not (self.single or name.startswith(("../", "/")) or name[1:3] == ":/") or "\0" in name:
             return None
-        if os.path.isfile(place := os.path.normpath(self.root / name)):  # noqa: PTH113 (Path raises on long names)
+        folder, slash, base = name.rpartition("/")
+        if (home := self._folder(folder + slash)) is None:
+            return None
+        if os.path.isfile(place := os.path.join(home, base)):  # noqa: PTH113, PTH118 (Path raises on long names)
             return File(name, place)
-        place = os.fspath(self.root)
-        for piece in name.split("/"):
-            if piece != ".." and fold(piece) not in self._scan(place):
-                return None
-            place = os.path.normpath(f"{place}/..") if piece == ".." else self._scan(place)[fold(piece)].path
-        return File(name, place) if Path(place).is_file() else None
+        entry = self._scan(home).get(fold(base))
+        return File(name, entry.path) if entry and entry.is_file() else None
+
+    def _folder(self, name: str) -> str | None:
+        """Where a folder is, in any letter case. Many files ask for the same one."""
+        if name not in self._folders:
+            place: str | None = os.path.normpath(self.root / name)
+            if not os.path.isdir(str(place)):  # noqa: PTH112
+                place = os.fspath(self.root)
+                for piece in name.rstrip("/").split("/"):
+                    if place and piece == "..":
+                        place = os.path.normpath(f"{place}/..")
+                    else:
+                        place = entry.path if place and (entry := self._scan(place).get(fold(piece))) else None
+            self._folders[name] = place
+        return self._folders[name]
 
     def _scan(self, folder: str) -> dict[str, os.DirEntry[str]]:
         if folder not in self._scanned:

@@ -3,21 +3,20 @@
 Each object's `extras` is its annotation, so that ids and unknown fields survive rewriting.
 """
 
-import gc
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ppsuite.errors import UserError
 from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, part_of
 from ppsuite.formats.objects import figures
-from ppsuite.formats.objects.coco_writing import write
+from ppsuite.formats.objects.coco_writing import without_collector, write
 from ppsuite.formats.objects.shapes import (
     MAX_COORDINATE,
     OBJECT,
@@ -52,20 +51,8 @@ def _find(listing: Listing, request: Request) -> Iterator[Part]:
         yield Part(part_of(file.name), str(file), partial(_read, listing, file, request))
 
 
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """Python would scan millions of new objects again and again for cycles, of which JSON has none."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
-
-
 def _read(listing: Listing, file: File, request: Request) -> Dataset:
-    with _without_collector():
+    with without_collector():
         document, dataset = file.json(), Dataset([])
         results = isinstance(document, list)
         if results:
@@ -159,22 +146,22 @@ class _Annotations:
             except (KeyError, ValueError, TypeError, AttributeError, IndexError, OverflowError):
                 with recording(problems, partial(self.where, place)):
                     raise
-        rows.sort(key=lambda row: row[0])
-        owners, places, labels, polygons, masks, *numbers = zip(*rows, strict=True) if rows else [()] * 10
+        owners, places, labels, polygons, masks, texts, ignore, *numbers = (
+            zip(*rows, strict=True) if rows else [()] * 12
+        )
         del rows
-        extras = objects(annotations[place] for place in places)
-        found = Instances(np.column_stack(numbers[:4]), objects(labels), np.zeros(len(extras), bool), extras=extras)
-        found.ignore[[i for i, a in enumerate(extras) if _is_ignored(a)]] = True
-        scores, texts = np.array(numbers[4], np.float64), [a.get("text", a.get("utf8_string")) for a in extras]
+        extras = objects(annotations if len(places) == len(annotations) else (annotations[place] for place in places))
+        found = Instances(np.column_stack(numbers[:4]), objects(labels), np.array(ignore, bool), extras=extras)
         if any(polygon is not None for polygon in polygons):
             found.polygons = objects(polygons)
-        if any(mask is not None for mask in masks):
+        if masks.count(None) < len(masks):
             found.masks = objects(masks)
-        if any(text is not None for text in texts):
+        if texts.count(None) < len(texts):
             found.texts = objects("" if text is None else str(text) for text in texts)
-        if (scored := ~np.isnan(scores)).any():
+        if (scored := ~np.isnan(scores := np.array(numbers[4], np.float64))).any():
             found.scores = np.where(scored, scores, 1.0)
-        self._deal(found, np.array(owners, int), scored, places)
+        order = np.argsort(owners, kind="stable")
+        self._deal(found[order], np.array(owners, int)[order], scored[order], np.array(places, int)[order])
         self._check_ids(extras, places)
         if samples and not annotations:
             problems.append(Problem(self.where(0), "no-labels", "there are no annotations: all images count as empty."))
@@ -198,12 +185,14 @@ class _Annotations:
             x, y, right, bottom = *polygon.min(axis=0), *polygon.max(axis=0)
         else:
             x, y, right, bottom = mask.box if mask else annotation["bbox"]
-        score = annotation.get("score")
-        if not abs(x) + abs(y) + abs(right) + abs(bottom) + abs(float(score or 0)) <= 4 * MAX_COORDINATE:
+        score = np.nan if (given := annotation.get("score")) is None else float(given)
+        if not abs(x) + abs(y) + abs(right) + abs(bottom) + (0 if given is None else abs(score)) <= 4 * MAX_COORDINATE:
             raise ValueError(f"the bbox {str(box)[:60]} or its score is not of a size that fits a picture")
-        return owner, place, label, polygon, mask, x, y, right, bottom, np.nan if score is None else float(score)
+        text = annotation.get("text") if "text" in annotation else annotation.get("utf8_string")
+        ignore = (flag := annotation.get("iscrowd") or annotation.get("ignore")) and is_true(flag)
+        return owner, place, label, polygon, mask, text, ignore, x, y, right, bottom, score
 
-    def _deal(self, found: Instances, owners: Any, scored: Any, places: tuple[int, ...]) -> None:
+    def _deal(self, found: Instances, owners: NDArray[Any], scored: NDArray[Any], places: NDArray[Any]) -> None:
         samples = self.dataset.samples
         limits = limits_of(np.reshape([(sample.width, sample.height) for sample in samples], (-1, 2)))
         damaged = set(owners[faulty(found.boxes, limits[owners])].tolist())
@@ -217,17 +206,14 @@ class _Annotations:
                 repair(sample, lambda i, start=start: self.where(places[start + i]), self.dataset.problems)  # type: ignore[misc]
 
     def _check_ids(self, annotations: Any, places: tuple[int, ...]) -> None:
-        ids = [key if isinstance(key := annotation.get("id"), int | str) else None for annotation in annotations]
-        repeated, seen = {key for key, count in Counter(ids).items() if count > 1} - {None}, set()
-        for place, key in sorted(pair for pair in zip(places, ids, strict=True) if pair[1] in repeated):
+        seen = set()
+        for place, annotation in zip(places, annotations, strict=True):
+            if not isinstance(key := annotation.get("id"), (int, str)):
+                continue
             if key in seen:
                 message = f"the annotation id {key} is used again. Both are kept, but pycocotools would see only one."
                 self.dataset.problems.append(Problem(self.where(place), "repeated-id", message))
             seen.add(key)
-
-
-def _is_ignored(annotation: dict[str, Any]) -> bool:
-    return bool((flag := annotation.get("iscrowd") or annotation.get("ignore")) and is_true(flag))
 
 
 def _segmentation(annotation: dict[str, Any], sample: Sample) -> tuple[Any, Patch | None]:

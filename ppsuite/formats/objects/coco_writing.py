@@ -1,6 +1,8 @@
 """Writing COCO JSON: a list of results for predictions, else a whole data set."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,19 @@ from ppsuite.geometry import rle
 from ppsuite.records import Dataset, Instances, Sample
 
 
+@contextmanager
+def without_collector() -> Iterator[None]:
+    """Python would scan millions of new objects again and again for cycles, of which JSON has none."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
+@without_collector()
 def write(dataset: Dataset, path: Path, images: bool) -> list[str]:
     from pydantic_core import to_json  # several times as fast as the json module
 
@@ -77,8 +92,10 @@ def _data_set(dataset: Dataset, names: list[str], categories: list[dict[str, Any
         images[-1] |= {field: value for field, value in public(sample.extras).items() if field not in images[-1]}
         images[-1]["id"] = key
         annotations += [annotation for _, annotation in _annotations(sample, key, numbers, results=False)]
-    fresh = _fresh_ids([annotation.get("id") for annotation in annotations])
-    annotations = [entry if "id" in entry else {"id": next(fresh), **entry} for entry in annotations]
+    if nameless := [annotation for annotation in annotations if "id" not in annotation]:
+        fresh = _fresh_ids([annotation.get("id") for annotation in annotations])
+        for annotation in nameless:
+            annotation["id"] = next(fresh)
     header = {key: _about(value, used) for key, value in (dataset.extras.get("coco") or {"info": {}}).items()}
     return header | {"images": images, "annotations": annotations, "categories": categories}
 
@@ -103,8 +120,8 @@ def _annotations(
     scores = None if found.scores is None else found.scores.tolist()
     columns = zip(found.labels.tolist(), found.boxes.tolist(), found.ignore.tolist(), extras, strict=True)
     for i, (label, box, ignore, extra) in enumerate(columns):
-        annotation = {**extra, "image_id": key, "category_id": numbers[label]}
-        if not _unchanged(extra.get("bbox"), box, sample) or not (results or "area" in extra):
+        annotation, bbox = {**extra, "image_id": key, "category_id": numbers[label]}, extra.get("bbox")
+        if not (bbox and (results or "area" in extra) and _unchanged(bbox, box, sample)):
             annotation = public(annotation) | _geometry(found, i, sample, results)
         if ignore != bool(extra.get("iscrowd") or extra.get("ignore")) or not (results or "iscrowd" in extra):
             annotation |= {"iscrowd": int(ignore)} | ({"ignore": int(ignore)} if "ignore" in extra else {})
@@ -117,8 +134,6 @@ def _annotations(
 
 def _unchanged(bbox: Any, box: list[float], sample: Sample) -> bool:
     """Whether the box is still the one that was read, clipping aside. Its annotation is then written as it was."""
-    if not bbox:
-        return False
     x, y, width, height = map(float, bbox)
     read = [x, y, x + width, y + height]
     return read == box or np.clip(read, 0, limits_of((sample.width, sample.height))).tolist() == box

@@ -117,7 +117,7 @@ def _figures(found: Instances, i: int) -> list[tuple[str, dict[str, Any]]]:
     def outline(points: Any) -> dict[str, str]:
         return {"points": ";".join(f"{x},{y}" for x, y in plain(points))}
 
-    figure = extras_of(found, i).get("figure", {})
+    figure = extras_of(found, i).get("_figure", {})
     if "ellipse" in figure:
         values = plain([*figure["ellipse"][:4], np.degrees(figure["ellipse"][4]) % 360])
         return [("ellipse", dict(zip(("cx", "cy", "rx", "ry", "rotation"), values, strict=True)))]

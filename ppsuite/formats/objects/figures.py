@@ -1,6 +1,6 @@
 """The figures that labelling tools offer beside boxes and polygons.
 
-Each is drawn as an area, and kept in `extras["figure"]` so that a tool that has such a figure gets it back.
+Each is drawn as an area, and kept in `extras["_figure"]` so that a tool that has such a figure gets it back.
 """
 
 from collections import defaultdict
@@ -44,7 +44,7 @@ def polygon(label: str, values: Any) -> Shape:
 def ellipse(label: str, *values: Any) -> Shape:
     """From the centre's x and y, the two radii and the turn in radians."""
     given = numbers(values).tolist()
-    return Shape(label, polygon=outlines.ellipse(*given), extras={"figure": {"ellipse": given}})
+    return Shape(label, polygon=outlines.ellipse(*given), extras={"_figure": {"ellipse": given}})
 
 
 def line(label: str, values: Any, sample: Sample) -> Shape:
@@ -62,8 +62,8 @@ def dots(label: str, values: Any, sample: Sample) -> Shape:
 
 def _area(label: str, pieces: list[NDArray[np.float64]], sample: Sample, figure: dict[str, Any]) -> Shape:
     if len(pieces) == 1:
-        return Shape(label, polygon=pieces[0], extras={"figure": figure})
-    return Shape(label, mask=filled(pieces, sample), extras={"figure": figure})
+        return Shape(label, polygon=pieces[0], extras={"_figure": figure})
+    return Shape(label, mask=filled(pieces, sample), extras={"_figure": figure})
 
 
 def filled(pieces: list[NDArray[np.float64]], sample: Sample) -> Patch:
@@ -96,7 +96,7 @@ def merge_groups(shapes: list[Shape], sample: Sample) -> list[Shape]:
         if rest:
             pieces = [first, *rest]
             masks = [piece.mask if piece.polygon is None else filled([piece.polygon], sample) for piece in pieces]
-            extras = {key: value for key, value in first.extras.items() if key != "figure"}
+            extras = {key: value for key, value in first.extras.items() if key != "_figure"}
             if all(piece.polygon is not None for piece in pieces):
                 extras["segmentation"] = [np.ravel(piece.polygon).tolist() for piece in pieces]  # type: ignore[arg-type]
             bounds = np.reshape([piece.bounds() for piece in pieces], (-1, 2))

@@ -117,7 +117,7 @@ def _shape(sample: Sample, request: Request, item: dict[str, Any]) -> Shape:
 
 def _figures(found: Instances, i: int) -> list[dict[str, Any]]:
     """The shapes of one object."""
-    figure = extras_of(found, i).get("figure", {})
+    figure = extras_of(found, i).get("_figure", {})
     x, y, rx, ry, _ = figure.get("ellipse", (0, 0, 0, 1, 0))
     if rx == ry:
         return [{"shape_type": "circle", "points": [[x, y], [x + rx, y]]}]

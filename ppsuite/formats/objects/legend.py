@@ -123,6 +123,8 @@ def _misfit(size: tuple[int, ...], wanted: tuple[int, int]) -> str:
 
 def _outside(values: Sequence[int], legend: Legend) -> str:
     shown = ", ".join(map(value_name, values[:5])) + ", ..." * (len(values) > 5)
+    if max(values) >= COLOUR:
+        return f"the mask holds the colour {shown}, which no class has. Give each a row 'name:r,g,b' in labelmap.txt."
     return (
         f"the mask holds the value {shown}, outside its {len(legend.classes)} classes "
         f"(0 to {len(legend.classes) - 1}, with {IGNORE_INDEX} for void). Correct the mask, or name every class."
@@ -158,6 +160,9 @@ def _legend(listed: ClassList, values: list[int], counts: Mapping[int, int]) -> 
     if not names and (coloured or top >= max(64, 4 * len(values))):
         classes = [BACKGROUND if value == 0 else value_name(value) for value in values[:IGNORE_INDEX]]
         return Legend(classes, {value: index for index, value in enumerate(values[:IGNORE_INDEX])})
+    if not coloured and len(names) == len(values) > 2 and np.diff(sorted(numbers.values())).min() > 15:
+        remark = f"the masks' {len(names)} greys were taken as the named classes, from dark to light."
+        return Legend(names, {value: index for index, value in enumerate(sorted(values))}, remark=remark)
     remark = ""
     if not names:
         names = [BACKGROUND, *map(str, range(1, min(top + 1, IGNORE_INDEX)))]

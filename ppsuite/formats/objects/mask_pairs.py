@@ -22,7 +22,7 @@ _IMAGE = re.compile(r"images?|imgs?|jpe?g|jpegimages|leftimg|photos?|frames?|inp
 _FILLER = re.compile(r"dir|ground|png|tiff?|bit|files?|st")
 _MASK_END = re.compile(rf"[-_. ]({_MASK_WORDS}|{_OBJECT_WORDS}|l|cp_masks|gtfine_labeltrainids)$")
 _IMAGE_END = re.compile(r"[-_. ](image|img|sat|rgb|leftimg8bit)$")
-_DATES = {"a": "b", "t1": "t2", "time1": "time2", "before": "after", "pre": "post", "im1": "im2", "image1": "image2"}
+DATE_FOLDERS = {"a": "b", "t1": "t2", "time1": "time2", "before": "after", "pre": "post", "im1": "im2", "image1": "image2"}
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,8 @@ def _split(files: list[File]) -> tuple[list[File], list[File]]:
     photos = {(file.folder, fold(file.stem)) for file in files if file.suffix in (".jpg", ".jpeg")}
     masks = {file for file in files if _MASK_END.search(fold(file.stem))}
     in_mask_folders = {file for file in files if _role(file.folder) == "mask"}
+    if len(in_mask_folders) == len(files):  # the word may be the whole set's name
+        in_mask_folders = {f for f in files if _role(f.folder.partition("/")[2]) == "mask"} or in_mask_folders
     masks |= in_mask_folders if len(in_mask_folders) < len(files) or not masks else set()
     masks = masks or {file for file in files if file.suffix == ".png" and (file.folder, fold(file.stem)) in photos}
     return [file for file in files if file not in masks], [file for file in files if file in masks]
@@ -142,7 +144,7 @@ def _own_images(mask: File, part: str, options: list[File]) -> tuple[File, ...]:
 def _dates(first: str, second: str) -> bool:
     ones, others = first.lower().split("/"), second.lower().split("/")
     differing = [(one, other) for one, other in zip(ones, others, strict=False) if one != other]
-    return len(differing) == 1 and _DATES.get(differing[0][0]) == differing[0][1]
+    return len(differing) == 1 and DATE_FOLDERS.get(differing[0][0]) == differing[0][1]
 
 
 def _layer(mask: File, images: tuple[File, ...]) -> str:

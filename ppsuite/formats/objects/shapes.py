@@ -202,7 +202,8 @@ def measure(sample: Sample) -> Sample:
 
 def side(value: Any) -> int:
     """A recorded width or height; 0 if there is none."""
-    return max(int(numbers(value or 0)), 0)
+    plain = isinstance(value, int) and value < MAX_COORDINATE
+    return max(int(value if plain else numbers(value or 0)), 0)
 
 
 def name_classes(dataset: Dataset, declared: Iterable[str] = ()) -> Dataset:

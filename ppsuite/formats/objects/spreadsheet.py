@@ -1,7 +1,7 @@
 """Measurements for a spreadsheet: one row for each object, and counts for each image. Only written."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,12 @@ def _rows(sample: Sample, name: str, scale: float, unread: list[str]) -> Iterato
         row |= dict(zip(("left", "top", "right", "bottom"), plain(found.boxes[i], 2), strict=True))
         row |= {} if found.scores is None else {"score": plain(found.scores[i], 6)}
         yield row | ({} if found.texts is None else {"text": found.texts[i]})
+
+
+def measurements(sample: Sample, semantic_classes: Sequence[str], scale: float) -> list[dict[str, Any]]:
+    """One picture's rows."""
+    dataset, _ = objects_of(Dataset([sample], semantic_classes=list(semantic_classes)))
+    return list(_rows(dataset.samples[0], sample.name, scale, []))
 
 
 def _write(dataset: Dataset, path: Path, images: bool) -> list[str]:

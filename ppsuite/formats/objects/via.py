@@ -161,7 +161,7 @@ def _shape(sample: Sample, key: str, region: dict[str, Any]) -> Shape:
 
 
 def _figure(found: Instances, i: int) -> dict[str, Any]:
-    figure = extras_of(found, i).get("figure", {})
+    figure = extras_of(found, i).get("_figure", {})
     if "ellipse" in figure:
         x, y, rx, ry, theta = figure["ellipse"]
         radii = {"name": "circle", "r": rx} if rx == ry else {"name": "ellipse", "rx": rx, "ry": ry, "theta": theta}

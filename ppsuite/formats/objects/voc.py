@@ -24,7 +24,7 @@ from ppsuite.formats.writing import file_names, place_images
 from ppsuite.records import Dataset, Kind, Problem, Sample
 
 _MASKS = {"segmentationclass": "classes", "segmentationclasspng": "classes", "segmentationobject": "objects"}
-_LIST = re.compile(r"(?:(.*)/)?imagesets(?:/(main|segmentation))?/(train|val|valid|validation|test|trainval)\.txt")
+_LIST = re.compile(r"(?:(.*?)/)??(?:imagesets(?:/(main|segmentation))?/)?(train|val|valid|test|trainval)\.txt")
 _XML = re.compile(r"<annotation[\s>].*<(filename|size|object)[\s>/]", re.DOTALL)
 _OFFICIAL_NAME = re.compile(r"20(0[7-9]|1[0-2])_\d{6}")
 
@@ -60,9 +60,10 @@ def _items(listing: Listing, request: Request) -> dict[tuple[str, str], _Item]:
     return items if request.kind is None or any(item.boxes or item.objects for item in items.values()) else {}
 
 
-def _lists(listing: Listing, kind: Kind | None) -> dict[str, list[tuple[str, File]]]:
+def _lists(listing: Listing, homes: set[str], kind: Kind | None) -> dict[str, list[tuple[str, File]]]:
     """Each part's list files, with the data set's folder."""
     found = [(match, file) for file in listing.with_suffix(".txt") if (match := _LIST.fullmatch(file.name.lower()))]
+    found = [(match, file) for match, file in found if (match[1] or "") in homes]
     if kind == "masks" and any(match[2] == "segmentation" for match, _ in found):
         found = [(match, file) for match, file in found if match[2] == "segmentation"]
     lists = defaultdict(list)
@@ -80,7 +81,7 @@ def _find(listing: Listing, request: Request) -> Iterator[Part]:
     parts: dict[str, list[_Item]] = defaultdict(list)
     problems: dict[str, list[Problem]] = defaultdict(list)
     placed: dict[tuple[str, str], str] = {}
-    lists = _lists(listing, request.kind)
+    lists = _lists(listing, {home for home, _ in items}, request.kind)
     for part in ("test", "val", "train"):
         for home, file in lists.get(part, ()):
             for line, row in file.lines():
