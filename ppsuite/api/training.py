@@ -41,8 +41,7 @@ def train(
     began = time.monotonic()
     paths = {"data.path": data, "data.val": val, "init": init}
     changes = {**(overrides or {}), **{key: _absolute(path) for key, path in paths.items() if path is not None}}
-    if minutes is not None:
-        changes["train.minutes"] = minutes
+    changes |= {f"train.{key}": value for key, value in (("minutes", minutes), ("nprocs", nprocs)) if value is not None}
     if resume is not None and out is not None and Path(out).resolve() != Path(resume).resolve():
         raise UserError("A run resumes in its own folder, so drop --out. To branch from it, use --init.")
     folder = None if (named := resume or out) is None else Path(named).expanduser()
@@ -56,7 +55,7 @@ def train(
         resolved = Ranks(changes.get("train.device", "auto")).from_first(resolve)
         return train_here(resolved, folder, bool(resume), began)
     resolved = resolve()
-    count = _rank_count(resolved, nprocs)
+    count = resolved.train.nprocs or _listed_gpus(resolved)
     if count == 1:
         return train_here(resolved, folder, bool(resume), began)
     plan = {
@@ -111,12 +110,8 @@ def _resumed(recipe: str | Path | Recipe | None, changes: Mapping[str, Any], run
     return resolved
 
 
-def _rank_count(recipe: Recipe, nprocs: int | None) -> int:
-    """As told; else one rank for each GPU that CUDA_VISIBLE_DEVICES lists."""
-    if nprocs is not None:
-        if nprocs < 1:
-            raise UserError(f"--nprocs must be at least 1, not {nprocs}.")
-        return nprocs
+def _listed_gpus(recipe: Recipe) -> int:
+    """One rank for each GPU that CUDA_VISIBLE_DEVICES lists; else one."""
     if "," not in os.environ.get("CUDA_VISIBLE_DEVICES", "") or recipe.train.device == "cpu":
         return 1
     from ppsuite.framework import gpu_count

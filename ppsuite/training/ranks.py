@@ -1,7 +1,9 @@
 """This process among those of a run, through `paddle.distributed`: gloo on CPUs, NCCL on GPUs."""
 
+import io
 import os
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from typing import Any, TypeVar
 
 from ppsuite.errors import UserError
@@ -24,7 +26,8 @@ class Ranks:
         paddle.set_device(f"gpu:{gpu}" if self.on_gpu else "cpu")
         if self.count > 1 and not paddle.distributed.is_initialized():
             os.environ["PADDLE_DISTRI_BACKEND"] = "nccl" if self.on_gpu else "gloo"
-            paddle.distributed.init_parallel_env()
+            with redirect_stderr(io.StringIO()):  # it lists Paddle's internal flags
+                paddle.distributed.init_parallel_env()
 
     @property
     def is_first(self) -> bool:

@@ -46,6 +46,7 @@ class Train(Settings):
     seed: NonNegativeInt = 0
     device: Literal["auto", "cpu", "gpu"] = "auto"
     mixed_precision: bool = True  #: on a GPU
+    nprocs: PositiveInt | None = None  #: ranks on this machine; by default one, or one for each listed GPU
     threads: PositiveInt | None = None  #: for each rank; by default the ranks share the cores
     workers: NonNegativeInt | None = None  #: loading processes for each rank; 0, a CPU's default, is one thread
     validations: PositiveInt = 5  #: spread evenly, the last at the end

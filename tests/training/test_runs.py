@@ -61,7 +61,7 @@ def test_a_killed_run_resumes_to_the_same_weights(recipe, tmp_path, how):
     process.communicate()
     assert read_checkpoint(broken.checkpoint)[0].step < STEPS
 
-    assert finish(start("--resume", broken, *how[:2]))["steps"] == finish(unbroken)["steps"] == STEPS
+    assert finish(start("--resume", broken))["steps"] == finish(unbroken)["steps"] == STEPS
     wanted, got = read_checkpoint(whole.checkpoint)[1], read_checkpoint(broken.checkpoint)[1]
     assert wanted.keys() == got.keys()
     assert [key for key in wanted if not np.array_equal(wanted[key], got[key])] == []

@@ -23,7 +23,7 @@ _CHOICES = {
     "threshold": [round(0.5 + 0.02 * i, 2) for i in range(24)],
     "kernel_threshold": [0.3, 0.4, 0.5, 0.6, 0.7],
     "text_threshold": [0.3, 0.4, 0.5, 0.6],
-    "max_distance": [None, 6.0, 3.0, 2.0],
+    "max_distance": [None, 6.0, 3.0, 2.0, 1.5],
     "min_area": [16, 64, 128, 192],
 }
 _TINTS = {"text": (0, 255, 0), "kernel": (255, 0, 0)}
