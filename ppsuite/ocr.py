@@ -77,7 +77,7 @@ class Ocr(Model):
         own, side = self.detector.spec, max(round(scale * max(image.shape[:2])), 1)
         size = own.size.changed(side="long", size=side, shrink=True, enlarge=True, max_side=0)
         decoder = tasks.make_decoder(own.model_copy(update={"size": size}))
-        found = Predictor(self.detector.engine, decoder, self.kind).label(image).instances
+        found = Predictor(self.detector.engine, decoder, self.kind, passes=self.detector.passes).label(image).instances
         return [] if found is None else found.outlines()
 
     def _recognise(self, strips: list[NDArray[np.uint8]]) -> list[list[Glyph]]:

@@ -13,10 +13,9 @@ import numpy as np
 from ppsuite import formats
 from ppsuite.api.mask_store import store_masks
 from ppsuite.errors import UserError
-from ppsuite.files import whole_file
+from ppsuite.files import whole_file, write_text
 from ppsuite.formats.jsonl import to_json
 from ppsuite.formats.orientation import reoriented
-from ppsuite.files import write_text
 from ppsuite.formats.writing import FileNames, writer
 from ppsuite.images import write_image
 from ppsuite.records import Dataset, Sample

@@ -5,7 +5,22 @@ from typing import Annotated
 
 from typer import Option
 
-from ppsuite.cli.options import Chars, Det, Device, Engine, From, ModelArgument, Rec, Threads, Threshold, To
+from ppsuite.cli.options import (
+    Chars,
+    Det,
+    Device,
+    Engine,
+    From,
+    Merge,
+    ModelArgument,
+    PixelSize,
+    Rec,
+    Threads,
+    Threshold,
+    Tile,
+    To,
+    Tta,
+)
 from ppsuite.cli.printing import Json, print_scores
 
 
@@ -21,6 +36,10 @@ def eval_(
     rec: Rec = None,
     chars: Chars = None,
     threshold: Threshold = None,
+    tta: Tta = False,
+    tile: Tile = None,
+    merge: Merge = "mean",
+    pixel_size: PixelSize = None,
     device: Device = "cpu",
     engine: Engine = None,
     threads: Threads = None,
@@ -30,5 +49,13 @@ def eval_(
     from ppsuite import evaluate
 
     options = {"threshold": threshold, "device": device, "engine": engine, "threads": threads}
-    options |= {"det": det, "rec": rec, "chars": chars}
+    options |= {
+        "det": det,
+        "rec": rec,
+        "chars": chars,
+        "tta": tta,
+        "tile": tile,
+        "merge": merge,
+        "pixel_size": pixel_size,
+    }
     print_scores(evaluate(model, data, split=split, metric=metric, format=format, out=out, to=to, **options), as_json)

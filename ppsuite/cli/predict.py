@@ -8,7 +8,20 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
-from ppsuite.cli.options import Device, Engine, Inputs, ModelArgument, Out, Threads, Threshold, To
+from ppsuite.cli.options import (
+    Device,
+    Engine,
+    Inputs,
+    Merge,
+    ModelArgument,
+    Out,
+    PixelSize,
+    Threads,
+    Threshold,
+    Tile,
+    To,
+    Tta,
+)
 from ppsuite.cli.printing import Json, print_json
 from ppsuite.errors import ImageError, UserError
 
@@ -26,6 +39,10 @@ def predict(
     out: Out = None,
     to: To = None,
     threshold: Threshold = None,
+    tta: Tta = False,
+    tile: Tile = None,
+    merge: Merge = "mean",
+    pixel_size: PixelSize = None,
     device: Device = "cpu",
     engine: Engine = None,
     threads: Threads = None,
@@ -34,8 +51,23 @@ def predict(
     """Run a model of any task on pictures."""
     from ppsuite import load
 
-    loaded = load(model, threshold=threshold, device=device, engine=engine, threads=threads)
-    print_predictions(loaded, inputs, open_results(out, to), None if as_json else _summary)
+    loaded = load(
+        model,
+        threshold=threshold,
+        tta=tta,
+        tile=tile,
+        merge=merge,
+        pixel_size=pixel_size,
+        device=device,
+        engine=engine,
+        threads=threads,
+    )
+    results = open_results(out, to)
+    if pixel_size is not None and (results is None or results.format != "csv"):
+        log.warning("Warning: --pixel-size changes only the measurements that --out DIR --to csv writes.")
+    if results is None and loaded.semantic_classes and not loaded.classes:
+        log.info("This model's masks are files: give --out DIR to keep them.")
+    print_predictions(loaded, inputs, results, None if as_json else _summary)
 
 
 def open_results(out: Path | None, to: str | None) -> "Results | None":
@@ -84,5 +116,8 @@ def _summary(prediction: "Prediction") -> str:
     if prediction.instances is not None:
         counts = Counter(prediction.instances.labels).most_common()
         parts.append(", ".join(f"{count} {label}" for label, count in counts) or "nothing found")
+    elif prediction.semantic is not None:
+        shares = sorted(prediction.class_shares().items(), key=lambda item: -item[1])
+        parts.append(", ".join(f"{share:.1%} {label}" for label, share in shares if share) or "nothing found")
     page = "" if prediction.page is None else f" page {prediction.page}"
     return "\t".join([f"{prediction.name}{page}", *parts])

@@ -62,6 +62,8 @@ class MeanIou:
         """The map, and its classes' names if they are known."""
         if (semantic := predicted.semantic_map()) is not None:
             names = getattr(predicted, "semantic_classes", ())
+            if not names and semantic.ndim == 3:
+                names = [name for name in self.classes if not is_background(name)]
             if not names and semantic.ndim == 2 and len(self.classes) == 2 and not (semantic == 1).any():
                 semantic = (semantic != 0).view(np.uint8)  # black and white
             return semantic, names

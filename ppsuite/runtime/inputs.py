@@ -14,6 +14,7 @@ Input = ImageLike | Sample
 
 # A folder's files with these endings are earlier results, not inputs.
 OVERLAY_SUFFIX, VIDEO_OVERLAY_SUFFIX = ".overlay.jpg", ".overlay.mp4"
+MASK_SUFFIX = ".mask.png"
 
 
 def samples_of(inputs: Iterable[Input]) -> Iterator[Sample]:
@@ -39,7 +40,7 @@ def files_in(path: Path) -> list[Path]:
         for file in path.rglob("*")
         if file.suffix.lower() in SUFFIXES | VIDEO_SUFFIXES | {".pdf"}
         and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
-        and not file.name.endswith((OVERLAY_SUFFIX, VIDEO_OVERLAY_SUFFIX))
+        and not file.name.endswith((OVERLAY_SUFFIX, VIDEO_OVERLAY_SUFFIX, MASK_SUFFIX))
         and not file.is_dir()
     ]
     if not files:

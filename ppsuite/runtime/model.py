@@ -25,6 +25,8 @@ class Model(ABC):
     classes: tuple[str, ...] = ()
     semantic_classes: tuple[str, ...] = ()
     workers: int = 2  #: pictures in hand at once while streaming
+    bands: int | None = None  #: that a picture must have, if it is not taken as grey or RGB
+    pixel_size: float | None = None  #: the side of a pixel in real units, for measurements
 
     @abstractmethod
     def label(self, image: NDArray[Any]) -> Sample:
@@ -36,7 +38,7 @@ class Model(ABC):
 
     def __call__(self, image: Input) -> Prediction:
         """The result for one picture: a path, bytes, a PIL image or an RGB array."""
-        first, *more = islice(samples_of([image]), 2)
+        first, *more = islice(self._samples([image]), 2)
         if more:
             raise UserError(
                 f"{image if isinstance(image, str | Path) else 'This'} holds several pictures: use .stream()."
@@ -52,7 +54,7 @@ class Model(ABC):
         ...     print(result.name, result.page, len(result.instances))
         """
         single = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable) or getattr(inputs, "ndim", 4) < 4
-        samples = samples_of([inputs] if single else inputs)  # type: ignore[arg-type, list-item]
+        samples = self._samples([inputs] if single else inputs)  # type: ignore[arg-type, list-item]
         for future in run_ahead(ThreadPoolExecutor(self.workers), self._predict, samples, self.workers):
             try:
                 result = future.result()
@@ -63,13 +65,20 @@ class Model(ABC):
             else:
                 yield result
 
+    def _samples(self, inputs: Iterable[Input]) -> Iterator[Sample]:
+        if self.bands is None or self.bands % 2:
+            return samples_of(inputs)
+        from ppsuite.runtime.dates import paired
+
+        return paired(samples_of(inputs), self.bands)
+
     def _predict(self, sample: Sample) -> Prediction:
         image = sample.pixels()
         try:
             found = self.label(image)
         except ImageError as error:
             raise ImageError(f"{sample.name or 'The image'}: {error}") from error
-        result = Prediction(**vars(found), semantic_classes=self.semantic_classes)
+        result = Prediction(**vars(found), semantic_classes=self.semantic_classes, pixel_size=self.pixel_size)
         return replace(
             result,
             name=sample.name,

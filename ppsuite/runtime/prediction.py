@@ -33,6 +33,15 @@ class Prediction(Sample):
 
         return draw(self, self.semantic_classes)
 
+    def class_shares(self) -> dict[str, float]:
+        """The share of the picture that each class of the semantic map covers."""
+        semantic = self.semantic_map()
+        return {
+            name: np.count_nonzero(semantic[..., i] if semantic.ndim == 3 else semantic == i) / self.width / self.height
+            for i, name in enumerate(self.semantic_classes)
+            if semantic is not None
+        }
+
     def measurements(self) -> list[dict[str, Any]]:
         """The rows that `--to csv` writes: each object's area, centroid, raw mean intensity and border contact."""
         from ppsuite.formats.objects.spreadsheet import measurements

@@ -22,7 +22,15 @@ _IMAGE = re.compile(r"images?|imgs?|jpe?g|jpegimages|leftimg|photos?|frames?|inp
 _FILLER = re.compile(r"dir|ground|png|tiff?|bit|files?|st")
 _MASK_END = re.compile(rf"[-_. ]({_MASK_WORDS}|{_OBJECT_WORDS}|l|cp_masks|gtfine_labeltrainids)$")
 _IMAGE_END = re.compile(r"[-_. ](image|img|sat|rgb|leftimg8bit)$")
-DATE_FOLDERS = {"a": "b", "t1": "t2", "time1": "time2", "before": "after", "pre": "post", "im1": "im2", "image1": "image2"}
+DATE_FOLDERS = {
+    "a": "b",
+    "t1": "t2",
+    "time1": "time2",
+    "before": "after",
+    "pre": "post",
+    "im1": "im2",
+    "image1": "image2",
+}
 
 
 @dataclass(frozen=True)
