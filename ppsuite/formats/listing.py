@@ -156,20 +156,20 @@ class Listing:
         if not (self.single or name.startswith(("../", "/")) or name[1:3] == ":/") or "\0" in name:
             return None
         folder, slash, base = name.rpartition("/")
-        if (home := self._folder(folder + slash)) is None:
+        if (home := self.find_folder(folder + slash)) is None:
             return None
         if os.path.isfile(place := os.path.join(home, base)):  # noqa: PTH113, PTH118 (Path raises on long names)
             return File(name, place)
         entry = self._scan(home).get(fold(base))
         return File(name, entry.path) if entry and entry.is_file() else None
 
-    def _folder(self, name: str) -> str | None:
+    def find_folder(self, name: str) -> str | None:
         """Where a folder is, in any letter case. Many files ask for the same one."""
         if name not in self._folders:
             place: str | None = os.path.normpath(self.root / name)
             if not os.path.isdir(str(place)):  # noqa: PTH112
-                place = os.fspath(self.root)
-                for piece in name.rstrip("/").split("/"):
+                place = "/" if name.startswith("/") else os.fspath(self.root)
+                for piece in name.strip("/").split("/"):
                     if place and piece == "..":
                         place = os.path.normpath(f"{place}/..")
                     else:

@@ -86,7 +86,7 @@ class File:
                 start = stream.read(size)
         except UserError:
             return ""
-        return start.decode(json.detect_encoding(start), "replace")
+        return start.decode(json.detect_encoding(start), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
     def data(self, limit: int = MAX_BYTES) -> bytes:
         with self._opened() as stream:

@@ -124,7 +124,7 @@ def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) 
 
     A picture with an EXIF rotation is saved as its labels see it, so that every tool agrees on where they lie.
     """
-    missing = []
+    missing, reduced = [], 0
     for sample, name in zip(samples, names, strict=True):
         target = folder / name
         if sample.path is None and sample.image is None and sample.load_image is None:
@@ -138,8 +138,16 @@ def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) 
         else:
             pixels = sample.pixels()
             plain = pixels.dtype == np.uint8 and (pixels.ndim == 2 or pixels.shape[2] in (1, 3))
-            write_image(target, pixels if plain else to_rgb8(pixels), quality=97)
-    return [f"{len(missing)} images were not found, and so not copied, such as {missing[0]}."] if missing else []
+            if not plain and target.suffix.lower() in (".tif", ".tiff"):
+                import tifffile
+
+                with whole_file(target) as partial:
+                    tifffile.imwrite(partial, pixels, photometric="minisblack", planarconfig="contig")
+            else:
+                reduced += not plain
+                write_image(target, pixels if plain else to_rgb8(pixels), quality=97)
+    notes = [f"{len(missing)} images were not found, and so not copied, such as {name}." for name in missing[:1]]
+    return notes + [f"{reduced} images with more bands or bits were saved as 8-bit RGB."] * bool(reduced)
 
 
 def listed_images(dataset: Dataset, path: Path, default: str, images: bool) -> tuple[Path, list[str], list[str]]:

@@ -53,7 +53,8 @@ def _find(listing: Listing, request: Request) -> Iterator[Part]:
 def _digest(file: File) -> list[Any]:
     values = read_values(file)
     patch = Patch.from_array(values)
-    return [values.shape[::-1], patch.x, patch.y, patch.bits.shape, base64.b64encode(np.packbits(patch.bits)).decode()]
+    packed = base64.b64encode(np.packbits(patch.bits).tobytes()).decode()
+    return [values.shape[::-1], patch.x, patch.y, patch.bits.shape, packed]
 
 
 def _read(fields: _Fields) -> Dataset:

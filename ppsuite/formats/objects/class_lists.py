@@ -9,7 +9,7 @@ from ppsuite.files import write_text
 from ppsuite.formats.listing import Listing
 from ppsuite.formats.objects.legend import ClassList
 from ppsuite.formats.objects.mask_files import colour_value
-from ppsuite.formats.objects.shapes import VOID
+from ppsuite.formats.objects.shapes import VOID, class_name
 from ppsuite.formats.reading import File, csv_header
 from ppsuite.images import SUFFIXES
 
@@ -44,7 +44,9 @@ def read_class_list(file: File) -> ClassList:
         rows = [list(match.groups()[:4]) if (match := _CVAT_ROW.fullmatch(line)) else [line] for line in lines]
     rows = [row for row in rows if row[0] != VOID]
     coloured = all(len(row) == 4 and all(map(str.isdecimal, row[1:])) for row in rows)
-    return ClassList([row[0] for row in rows], [colour_value(*map(int, row[1:])) for row in rows if coloured])
+    return ClassList(
+        [class_name(row[0]) for row in rows], [colour_value(*map(int, row[1:])) for row in rows if coloured]
+    )
 
 
 def write_class_list(path: Path, names: Sequence[str]) -> None:

@@ -21,6 +21,7 @@ from ppsuite.formats.objects.shapes import (
     MAX_COORDINATE,
     OBJECT,
     Places,
+    class_name,
     faulty,
     is_true,
     limits_of,
@@ -35,7 +36,7 @@ from ppsuite.geometry import rle
 from ppsuite.geometry.masks import Patch
 from ppsuite.records import Dataset, Instances, Problem, Sample, objects
 
-_DATA_SET = re.compile(r'\s*\{.*"(images|annotations|categories|licenses)"\s*:\s*\[', re.DOTALL)
+_DATA_SET = re.compile(r'"(images|annotations|categories|licenses)"\s*:\s*\[\s*[\]{]')
 _RESULTS = re.compile(r'\s*\[\s*\{(?=.*"image_id")(?=.*"(bbox|segmentation)")', re.DOTALL)
 _OTHER_TASK = re.compile(r"captions|person_keypoints|image_info|panoptic")
 
@@ -45,7 +46,7 @@ def _find(listing: Listing, request: Request) -> Iterator[Part]:
     for file in listing.files if listing.single else listing.with_suffix(".json"):
         head = file.head(1 << 16 if len(listing.files) < 100 or not file.stem[-3:].isdigit() else 8192)
         empty = listing.single and "".join(head.split()) == "[]"
-        if empty or _RESULTS.match(head) or _DATA_SET.match(head) or (listing.single and request.named):
+        if empty or _RESULTS.match(head) or _DATA_SET.search(head) or (listing.single and request.named):
             found.append(file)
     for file in [file for file in found if not _OTHER_TASK.match(file.stem)] or found:
         yield Part(part_of(file.name), str(file), partial(_read, listing, file, request))
@@ -71,17 +72,25 @@ def _read(listing: Listing, file: File, request: Request) -> Dataset:
     return warn_of_boxes(dataset, request.kind)
 
 
+def _key(number: Any) -> str:
+    """An id, however it was written: 7, 7.0 or "7"."""
+    return str(int(number) if type(number) is float and number.is_integer() else number)
+
+
 def _as_data_set(results: list[Any], dataset: Dataset) -> dict[str, Any]:
     """Results hold only ids, unless their writer added `file_name` and `category_name`."""
     images, categories = {}, {}
     for result in (result for result in results if isinstance(result, dict)):
-        if "image_id" in result and (key := str(result["image_id"])) not in images:
-            images[key] = {"id": result["image_id"], "file_name": result.get("file_name") or key}
+        if "image_id" in result and (key := _key(result["image_id"])) not in images:
+            images[key] = {
+                "id": int(key) if key.isdecimal() and not isinstance(result["image_id"], str) else key,
+                "file_name": result.get("file_name") or key,
+            }
             segmentation = result.get("segmentation")
             size = segmentation.get("size") if isinstance(segmentation, dict) else result.get("image_size")
             images[key] |= dict(zip(("height", "width"), size, strict=False)) if isinstance(size, list) else {}
         if "category_id" in result:
-            categories[str(result["category_id"])] = {"id": result["category_id"], "name": result.get("category_name")}
+            categories[_key(result["category_id"])] = {"id": result["category_id"], "name": result.get("category_name")}
     if not all(category["name"] for category in categories.values()):
         dataset.extras["numbered_classes"] = "id"
         categories = {key: category | {"name": key} for key, category in categories.items()}
@@ -95,7 +104,7 @@ def _categories(categories: list[Any], file: File, dataset: Dataset) -> dict[str
     numbers: dict[str, int] = {}
     for category in categories:
         with recording(dataset.problems, file.__str__, "bad-class"):
-            name, number = str(category["name"]), int(category["id"])
+            name, number = class_name(category["name"]), int(category["id"])
             if names.setdefault(str(number), name) != name:
                 raise ValueError(f"the categories '{names[str(number)]}' and '{name}' share the id {number}")
             if numbers.get(name, number) != number:
@@ -112,7 +121,8 @@ def _images(images: list[Any], listing: Listing, file: File, dataset: Dataset) -
     where = Places(file, r'"file_name"\s*:')
     for place, image in enumerate(images):
         with recording(dataset.problems, partial(where, place)):
-            key, name = str(image["id"]), str(image.get("file_name") or image["id"])
+            key = _key(image["id"])
+            name = str(image.get("file_name") or key)
             if key in owners:
                 if (first := dataset.samples[owners[key]].name) != name:
                     raise ValueError(f"the images {first} and {name} share the id {key}. Give each its own")
@@ -167,10 +177,10 @@ class _Annotations:
             problems.append(Problem(self.where(0), "no-labels", "there are no annotations: all images count as empty."))
 
     def _row(self, annotation: dict[str, Any], place: int) -> tuple[Any, ...]:
-        if (owner := self.owners.get(str(annotation["image_id"]))) is None:
+        if (owner := self.owners.get(_key(annotation["image_id"]))) is None:
             raise ValueError(f"no image has the id {annotation['image_id']}. Add the image or remove the annotation")
         try:
-            label = self.names[str(annotation.get("category_id"))]
+            label = self.names[_key(annotation.get("category_id"))]
         except KeyError:
             raise ValueError(f"no category has the id {annotation['category_id']}. Add it to 'categories'") from None
         polygon = mask = None
@@ -182,7 +192,7 @@ class _Annotations:
             x, y, width, height = map(float, box)
             right, bottom = x + width, y + height
         elif polygon is not None:
-            x, y, right, bottom = *polygon.min(axis=0), *polygon.max(axis=0)
+            (x, y), (right, bottom) = polygon.min(axis=0), polygon.max(axis=0)
         else:
             x, y, right, bottom = mask.box if mask else annotation["bbox"]
         score = np.nan if (given := annotation.get("score")) is None else float(given)

@@ -19,7 +19,7 @@ from ppsuite.formats.objects.exporting import (
     plain,
     public,
 )
-from ppsuite.formats.objects.shapes import limits_of
+from ppsuite.formats.objects.shapes import class_name, limits_of
 from ppsuite.formats.writing import listed_images
 from ppsuite.geometry import rle
 from ppsuite.records import Dataset, Instances, Sample
@@ -59,8 +59,8 @@ def _categories(dataset: Dataset) -> list[dict[str, Any]]:
     if dataset.extras.get("numbered_classes"):
         numbers = {name: int(name) for name in dataset.classes if name.isdecimal()} | numbers
     read = (dataset.extras.get("coco") or {}).get("categories") or []
-    categories = [entry for entry in read if numbers.get(str(entry["name"])) is not None]
-    known, fresh = {str(entry["name"]) for entry in categories}, count(max(numbers.values(), default=0) + 1)
+    categories = [entry for entry in read if numbers.get(class_name(entry["name"])) is not None]
+    known, fresh = {class_name(entry["name"]) for entry in categories}, count(max(numbers.values(), default=0) + 1)
     names = (name for name in dict.fromkeys([*numbers, *dataset.classes]) if name not in known)
     return categories + [{"id": numbers[name] if name in numbers else next(fresh), "name": name} for name in names]
 
@@ -69,7 +69,7 @@ def _results(dataset: Dataset, names: list[str], categories: list[dict[str, Any]
     """A picture with no id is known by its stem, as a number if it is one. Names are added where there are any."""
     stems = image_ids(dataset.samples)
     numeric = all(stem.isdecimal() for stem in stems) and len(set(map(int, stems))) == len(stems)
-    results, numbers = [], {str(entry["name"]): entry["id"] for entry in categories}
+    results, numbers = [], {class_name(entry["name"]): entry["id"] for entry in categories}
     for sample, name, stem in zip(dataset.samples, names, stems, strict=True):
         key = sample.extras.get("id", int(stem) if numeric else stem)
         about: dict[str, Any] = {} if name == str(sample.extras.get("id")) else {"file_name": name}
@@ -84,7 +84,7 @@ def _data_set(dataset: Dataset, names: list[str], categories: list[dict[str, Any
     given = [sample.extras.get("id") for sample in dataset.samples]
     fresh, used = _fresh_ids(given), set()
     images, annotations = [], []
-    numbers = {str(entry["name"]): entry["id"] for entry in categories}
+    numbers = {class_name(entry["name"]): entry["id"] for entry in categories}
     for sample, name, key in zip(dataset.samples, names, given, strict=True):
         used.add(key := next(fresh) if key is None or key in used else key)
         width, height = known_size(sample)

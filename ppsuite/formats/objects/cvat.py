@@ -19,6 +19,7 @@ from ppsuite.formats.objects.shapes import (
     Places,
     Shape,
     assign,
+    class_name,
     is_true,
     measure,
     name_classes,
@@ -79,12 +80,14 @@ def _read(listing: Listing, file: File, subset: str | None) -> Dataset:
             for element in (e for e in image if e.tag not in _KINDS):
                 message = f"a <{element.tag}> of {sample.name} has no area, and was skipped."
                 dataset.problems.append(Problem(sample.origin, "shape-skipped", message))
-    return name_classes(dataset, (name.text for name in root.findall("meta/*/labels/label/name") if name.text))
+    return name_classes(
+        dataset, (class_name(name.text) for name in root.findall("meta/*/labels/label/name") if name.text)
+    )
 
 
 def _shape(sample: Sample, element: Element) -> Shape:
     given, kind = element.attrib, element.tag
-    label, radians = given["label"], np.radians(numbers(given.get("rotation") or 0))
+    label, radians = given["label"], float(np.radians(numbers(given.get("rotation") or 0)))
     if kind == "box":
         box = numbers([given[key] for key in _BOX])
         centre = (box[:2] + box[2:]) / 2

@@ -61,7 +61,10 @@ def _read(listing: Listing, file: File, columns: tuple[str, str]) -> Dataset:
         with recording(dataset.problems, where.__str__):
             if not name:
                 raise ValueError("the row names no image. Fill in its first cell")
-            sample.width, sample.height = side(first.get("width")), side(first.get("height"))
+            sizes = {(side(row.get("width")), side(row.get("height"))) for _, row in own}
+            if len(given := [size for size in sizes if all(size)]) > 1:
+                raise ValueError(f"the rows of {name} give it different sizes. Make them agree")
+            sample.width, sample.height = given[0] if given else (0, 0)
         decode = partial(_objects, file, own, NUCLEUS if stage or "usage" in first else OBJECT)
         if measure(sample).width and sample.height:
             sample.instances = decode(sample.width, sample.height, dataset.problems)

@@ -26,6 +26,7 @@ from ppsuite.formats.objects.shapes import (
     Places,
     Shape,
     assign,
+    class_name,
     is_true,
     measure,
     name_classes,
@@ -41,13 +42,13 @@ from ppsuite.formats.writing import file_names, place_images
 from ppsuite.images import read_image
 from ppsuite.records import Dataset, Instances, Problem, Sample
 
-_HEAD = re.compile(r'\s*\{.*"(shapes"\s*:\s*\[|imagePath"\s*:|imageData"\s*:)', re.DOTALL)
+_HEAD = re.compile(r'"(shapes"\s*:\s*\[|imagePath"\s*:|imageData"\s*:)')
 _IMAGE_FIELDS = ("flags", "id", "attributes", "model_labelled")
 
 
 def _find(listing: Listing, request: Request) -> Iterator[Part]:
     files = listing.files if listing.single else listing.with_suffix(".json")
-    own = {file for file in files if _HEAD.match(file.head()) or (listing.single and request.named)}
+    own = {file for file in files if _HEAD.search(file.head()) or (listing.single and request.named)}
     # A damaged file among them must be named, not passed over.
     folders, stems = {file.folder for file in own}, {(image.folder, image.stem) for image in listing.images}
     files = [file for file in files if file in own or (file.folder in folders and (file.folder, file.stem) in stems)]
@@ -87,8 +88,8 @@ def _sample(listing: Listing, file: File, request: Request, problems: list[Probl
 
 
 def _shape(sample: Sample, request: Request, item: dict[str, Any]) -> Shape:
-    label, kind, values = str(item["label"]), item.get("shape_type") or "polygon", item["points"]
-    if item["label"] in (None, ""):
+    label, kind, values = class_name(item["label"]), item.get("shape_type") or "polygon", item["points"]
+    if item["label"] is None or not label:
         raise ValueError("a shape has no label. Give it one")
     if kind in ("polygon", "oriented_rectangle", "rotation", "quadrilateral"):
         shape = figures.polygon(label, values)
@@ -157,7 +158,11 @@ def _write(dataset: Dataset, folder: Path, images: bool) -> list[str]:
             with suppress(ValueError):  # on another drive
                 place = Path(os.path.relpath(sample.path, folder)).as_posix()
         width, height = known_size(sample)
-        document = {"version": "5.4.1", "flags": {}, "shapes": list(_shapes(sample.instances or Instances.of()))}
+        document: dict[str, Any] = {
+            "version": "5.4.1",
+            "flags": {},
+            "shapes": list(_shapes(sample.instances or Instances.of())),
+        }
         document |= {"imagePath": place, "imageData": None, "imageHeight": height or None, "imageWidth": width or None}
         document |= {key: sample.extras[key] for key in _IMAGE_FIELDS if key in sample.extras}
         write_text(folder / f"{without_image_suffix(name)}.json", dumps(document, ensure_ascii=False, indent=2))

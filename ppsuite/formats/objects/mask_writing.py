@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ def _drawn(dataset: Dataset) -> tuple[Dataset, list[str]]:
         )
         return dataset.subset(mapped), notes + [f"{objects} objects beside the maps were left out."] * bool(objects)
     classes = with_background([name for name in classes_of(dataset) if name != VOID])
-    samples = [replace(s, load_semantic=lambda s=s: rasterize(s, classes)) for s in dataset.samples]  # type: ignore[misc]
+    samples = [replace(s, load_semantic=partial(rasterize, s, classes)) for s in dataset.samples]
     note = f"{objects} objects were drawn into semantic maps: those that touch are joined, and ignored ones are void."
     return replace(dataset, samples=samples, semantic_classes=classes), [note] * bool(objects)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ppsuite.errors import UserError
 from ppsuite.formats.objects.legend import fit_size
 from ppsuite.formats.objects.mask_files import objects_in, read_values
-from ppsuite.formats.objects.shapes import OBJECT, recording
+from ppsuite.formats.objects.shapes import OBJECT, VOID, recording
 from ppsuite.formats.reading import File
 from ppsuite.formats.semantic import size_of
 from ppsuite.geometry.masks import paint
@@ -39,9 +39,10 @@ def read_object_map(sample: Sample, file: File, classes: Sequence[str], problems
             semantic = sample.semantic_map()
         except UserError:
             return  # recorded when the map was attached
-        for i, mask in enumerate(masks if semantic is not None else ()):
-            index = np.bincount(semantic[mask.window][mask.bits]).argmax()  # type: ignore[index]
-            labels[i], ignore[i] = (classes[index], False) if index < len(classes) else (OBJECT, True)
+        if semantic is not None:
+            indices = [int(np.bincount(semantic[mask.window][mask.bits]).argmax()) for mask in masks]
+            ignore = [index == IGNORE_INDEX for index in indices]
+            labels = [VOID if index == IGNORE_INDEX else classes[index] for index in indices]
         sample.instances = Instances.of(labels=labels, masks=masks, ignore=ignore)
 
 

@@ -2,11 +2,12 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -77,7 +78,12 @@ def numbers(values: Any) -> NDArray[np.float64]:
     with suppress(ValueError, TypeError, OverflowError):
         if (np.abs(array := np.array(values, np.float64)) <= MAX_COORDINATE).all():
             return array
-    raise ValueError(f"{str(values)[:80]} are not all numbers of a size that fits a picture")
+    raise ValueError(f"expected numbers of a size that fits a picture, not {str(values)[:80]}")
+
+
+def class_name(value: Any) -> str:
+    """A class's name in one spelling: trimmed, with composed accents."""
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
 def is_true(value: Any) -> bool:
@@ -108,7 +114,7 @@ def parse(
     """The shapes of numbered rows. A row that cannot be read is recorded as an error."""
     shapes = []
     for place, row in rows:
-        with recording(problems, lambda place=place: where(place)):  # type: ignore[misc]
+        with recording(problems, partial(where, place)):
             shape = shape_of(row)
             shape.place = place
             shapes.append(shape)
@@ -123,7 +129,7 @@ def instances_of(shapes: list[Shape]) -> Instances:
         return [blank if v is None else v for v in values] if any(v is not None for v in values) else None
 
     return Instances.of(
-        labels=[shape.label for shape in shapes],
+        labels=[class_name(shape.label) for shape in shapes],
         boxes=np.array([shape.bounds() for shape in shapes]),
         polygons=column("polygon"),
         masks=column("mask"),
@@ -148,7 +154,7 @@ def limits_of(sizes: ArrayLike) -> NDArray[np.float64]:
 
 def faulty(boxes: NDArray[np.float64], limits: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Which boxes are empty, reversed or not wholly inside their picture."""
-    return (boxes[:, 2:] <= boxes[:, :2]).any(axis=1) | ((boxes < 0) | (boxes > limits)).any(axis=1)
+    return np.logical_or((boxes[:, 2:] <= boxes[:, :2]).any(axis=1), ((boxes < 0) | (boxes > limits)).any(axis=1))
 
 
 def repair(sample: Sample, where: Where, problems: list[Problem]) -> Sample:
@@ -211,6 +217,12 @@ def name_classes(dataset: Dataset, declared: Iterable[str] = ()) -> Dataset:
     seen = {label for sample in dataset.samples if sample.instances for label in sample.instances.labels}
     classes = list(dict.fromkeys(declared))
     dataset.classes = classes + sorted(seen.difference(classes, [VOID]))
+    spellings = {name.casefold(): name for name in reversed(dataset.classes)}
+    for name in dataset.classes[len(classes) :]:
+        if len(name) > 1 and (other := spellings[name.casefold()]) != name:
+            first = next(sample for sample in dataset.samples if sample.instances and name in sample.instances.labels)
+            message = f"'{name}' and '{other}' count as two classes. If they are one, spell them alike."
+            dataset.problems.append(Problem(first.origin, "similar-classes", message))
     return dataset
 
 

@@ -22,6 +22,7 @@ from ppsuite.formats.objects.shapes import (
     Shape,
     Where,
     assign,
+    class_name,
     is_true,
     measure,
     name_classes,
@@ -34,7 +35,7 @@ from ppsuite.formats.reading import File, csv_header
 from ppsuite.formats.writing import listed_images
 from ppsuite.records import Dataset, Instances, Problem, Sample
 
-_JSON = re.compile(r'\s*\{.*("_via_\w+"\s*:|"regions"\s*:\s*[\[{]|"base64_img_data"\s*:)', re.DOTALL)
+_JSON = re.compile(r'("_via_\w+"\s*:|"regions"\s*:\s*[\[{]|"base64_img_data"\s*:)')
 _COLUMNS = ("filename", "file_size", "file_attributes", "region_count", "region_id")
 _REGION_COLUMNS = ("region_shape_attributes", "region_attributes")
 _CLASS_KEYS = ("label", "class", "classname", "class_name", "category", "type", "name", "names", "object", "objects")
@@ -47,7 +48,7 @@ def _find(listing: Listing, request: Request) -> Iterator[Part]:
     for file in listing.files if listing.single else listing.with_suffix(".json", ".csv"):
         head = file.head()
         table = bool(csv_header(head, "filename", *_REGION_COLUMNS))
-        if table or _JSON.match(head) or (listing.single and request.named):
+        if table or _JSON.search(head) or (listing.single and request.named):
             yield Part(part_of(file.name), str(file), partial(_read, listing, file, table))
 
 
@@ -77,6 +78,8 @@ def _csv_entries(file: File, dataset: Dataset) -> list[_Entry]:
         with recording(dataset.problems, where.__str__):
             if not name:
                 raise ValueError("the row names no image. Fill in its first cell")
+            if not row["regionshapeattributes"]:
+                raise ValueError("region_shape_attributes is empty. Write {} for an image with no region")
             keys = ("fileattributes", "regionshapeattributes", "regionattributes")
             try:
                 about, figure, attributes = (json.loads(row.get(key) or "{}") for key in keys)
@@ -104,7 +107,7 @@ def _read(listing: Listing, file: File, table: bool) -> Dataset:
     declared = dataset.extras.pop("_via_attributes", None)
     for step in ("region", key, "options"):
         declared = declared.get(step) if isinstance(declared, dict) else None
-    return name_classes(dataset, declared if isinstance(declared, dict) else ())
+    return name_classes(dataset, map(class_name, declared if isinstance(declared, dict) else ()))
 
 
 def _words(value: Any) -> str:
@@ -187,7 +190,7 @@ def _write(dataset: Dataset, path: Path, images: bool) -> list[str]:
     dataset, more = objects_of(dataset)
     path, names, notes = listed_images(dataset, path, "via_region_data.json", images)
     groups = [sample.instances or Instances.of() for sample in dataset.samples]
-    entries, rows = {}, []
+    entries, rows = dict[str, Any](), []
     for name, sample, found in zip(names, dataset.samples, groups, strict=True):
         image = path.parent / name if images else sample.path
         size = image.stat().st_size if image and image.exists() else -1

@@ -15,7 +15,7 @@ from ppsuite.formats.objects.class_lists import BOX_LISTS, VOC_CLASSES, find_cla
 from ppsuite.formats.objects.exporting import classes_of, one_outline
 from ppsuite.formats.objects.legend import ClassList, Surveys
 from ppsuite.formats.objects.mask_files import write_indices
-from ppsuite.formats.objects.shapes import VOID, measure, name_classes, tell_apart, warn_of_boxes
+from ppsuite.formats.objects.shapes import VOID, class_name, measure, name_classes, tell_apart, warn_of_boxes
 from ppsuite.formats.objects.yolo_layout import Entry, Tree, is_image_list
 from ppsuite.formats.objects.yolo_rows import looks_like_rows, read_rows, rows_of
 from ppsuite.formats.reading import File
@@ -33,6 +33,8 @@ def _find(listing: Listing, request: Request) -> Iterator[Part]:
     configs = [(file, file.yaml()) for file in files if _CLASS_KEY.search(file.head(1 << 16))]
     configs = [(file, document) for file, document in configs if isinstance(document, dict)]
     parts = [part for file, document in configs for part in _Config(listing, file, document, request).parts()]
+    if listing.single and configs and not parts:
+        raise UserError(f"{listing.path} names no images. Give it 'train' and 'val', each a folder or a list file.")
     yield from parts or _bare_parts(listing, request, configs)
 
 
@@ -53,7 +55,7 @@ def _names(config: File, document: dict[str, Any], key: str, count_key: str) -> 
         raise UserError(f"{config}: '{count_key}' is {count}, but '{key}' has {len(names)} names. Make them agree.")
     if twice := [name for name, times in Counter(map(str, names)).items() if times > 1 and key == "segnames"]:
         raise UserError(f"{config}: '{key}' has '{twice[0]}' twice. Give each class a name of its own.")
-    return [str(name) for name in names or range(count)]
+    return [class_name(name) for name in names or range(count)]
 
 
 class _Config:
@@ -90,7 +92,7 @@ class _Config:
         boxed = self.entries(part) if "" in trees else []
         if boxed and not any(entry.label for entry in boxed):
             raise UserError(f"{self.file}: no image of '{part}' has a .txt file in a folder 'labels' beside 'images'.")
-        dataset = _read(lambda: boxed, lambda: classes, "kpt_shape" in self.document, self.request)
+        dataset = _read(boxed, classes, "kpt_shape" in self.document, self.request)
         if masked := _usable(self.entries(_SEG + part), dataset.problems):
             self._add_maps(dataset, masked, classes)
         return tell_apart(dataset)
@@ -134,9 +136,9 @@ def _usable(entries: list[Entry], problems: list[Problem]) -> list[Entry]:
     return [entry for entry in entries if entry not in spare]
 
 
-def _read(entries: Callable[[], list[Entry]], names: Callable[[], list[str]], pose: bool, request: Request) -> Dataset:
-    dataset, classes = Dataset([]), names()
-    for entry in _usable(entries(), dataset.problems):
+def _read(entries: list[Entry], classes: list[str], pose: bool, request: Request) -> Dataset:
+    dataset = Dataset([])
+    for entry in _usable(entries, dataset.problems):
         sample = measure(sample_of(entry.image, name=entry.name, origin=str(entry.label or entry.image or "")))
         if entry.label:
             read_rows(entry.label, sample, classes, pose, dataset.problems)
@@ -171,12 +173,15 @@ def _bare_parts(listing: Listing, request: Request, configs: list[tuple[File, An
         listed = find_class_list(listing, labels[0].folder, BOX_LISTS).names
         return listed or next((_names(*pair, "names", "nc") for pair in nearby if isinstance(pair[1], dict)), [])
 
+    def read(entries: Callable[[], list[Entry]]) -> Dataset:
+        return tell_apart(_read(entries(), names(), False, request))
+
     sources = {part: partial(_beside, listing, files) for part, files in by_part(labels).items()}
     if len(sources) == 1 and len({part_of(file.base) for file in lists}) == len(lists) > 1:
         sources = {part_of(file.base): partial(Tree(listing, ".txt").in_list, file, "") for file in lists}
     for part, entries in sources.items():
         where = str(Path(str(by_part(labels).get(part, labels)[0])).parent)
-        yield Part(part, where, lambda e=entries: tell_apart(_read(e, names, False, request)))  # type: ignore[misc]
+        yield Part(part, where, partial(read, entries))
 
 
 def _is_labels(file: File) -> bool:
@@ -221,7 +226,8 @@ def _write_parts(parts: dict[str, Dataset], folder: Path, images: bool) -> list[
         for prefix, place, pairs in (("", f"images{inside}", boxed), (_SEG, f"seg/images{inside}", masked)):
             if pairs:
                 document[prefix + key] = place
-                notes += place_images(*zip(*pairs, strict=True), folder / place) if images else []  # type: ignore[call-arg]
+                samples, names = zip(*pairs, strict=True)
+                notes += place_images(samples, names, folder / place) if images else []
     if "train" in document:
         document.setdefault("val", document["train"])  # Ultralytics insists on one
     document |= {"nc": len(classes), "names": classes} if groups or not document.get("segnames") else {}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from ppsuite.errors import UserError
@@ -28,8 +29,8 @@ def files_under(listing: Listing, folder: str) -> list[File]:
     """All files below a folder given from the root, which may lie outside it."""
     folder = posixpath.normpath(folder)
     if listing.single or folder.startswith(("..", "/")) or folder[1:3] == ":/":
-        place = listing.root / folder
-        found = Listing(place).files if "\0" not in folder and len(folder) < 1000 and place.is_dir() else []
+        place = listing.find_folder(folder)
+        found = Listing(Path(place)).files if place and Path(place).is_dir() else []
         return [replace(file, name=posixpath.normpath(f"{folder}/{file.name}")) for file in found]
     inside = {
         name for name in {file.folder for file in listing.files} if f"{fold(name)}/".startswith(f"{fold(folder)}/")

@@ -42,6 +42,8 @@ def voc(*boxes, name="a.jpg"):
         | {"set/labels/a.txt": ROW},
         {"d.yaml": "train: l.txt\n" + NAMES, "l.txt": "\ufeffD:\\old\\images\\ü.jpg\r\n\r\n", "images/ü.jpg": None}
         | {"labels/ü.txt": "\ufeff\r\n1\t0,5\t0.5  .5 5e-1 \r\n"},
+        {"d.yaml": "train: IMAGES\rnames: [cat, ' dog']\r", "images/a.jpg": None, "labels/a.txt": ROW},
+        {"a.jpg": None, "a.json": coco({"image_id": 7.0, "category_id": 3.0, "bbox": [10, 5, 20, 10]})},
         {"a.jpg": None, "a.txt": ROW, "classes.txt": "cat\ndog\n"},
         {"images/a.jpg": None, "labels/a.txt": ROW, "d.yaml": NAMES},
         {"d.yaml": "train: images\nkpt_shape: [1, 3]\n" + NAMES, "images/a.jpg": None}

@@ -147,7 +147,7 @@ def test_numbered_objects(tree, name, mask, named):
     assert (sample.instances.boxes.tolist(), sample.has_semantic) == ([[0, 10, 40, 15], [0, 15, 40, 20]], False)
 
 
-@pytest.mark.parametrize("to", ["masks", "paddleseg"])
+@pytest.mark.parametrize("to", ["masks", "paddleseg", "voc"])
 def test_two_dates_stack_and_keep_their_depth(tree, cli, tmp_path, to):
     before = np.arange(3200, dtype=np.uint16).reshape(20, 40, 4)
     files = {f"{date}/{n}.tif": pixels for n in "ab" for date, pixels in (("A", before), ("B", before + 9000))}

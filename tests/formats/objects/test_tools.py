@@ -80,6 +80,12 @@ def test_labelme_holds_its_picture_and_a_damaged_file_is_named(tree, faults):
     assert faults(dataset) == [("b.json:1", "bad-file", "error")]
 
 
+def test_spellings_of_a_class_are_joined_or_named(tree, faults):
+    names = ["café", "cafe\u0301 ", "Café"]
+    dataset = formats.read(tree(labelme(*[("point", [[9, 9]], {"label": name}) for name in names])))
+    assert (dataset.classes, faults(dataset)) == (["Café", "café"], [("a.json", "similar-classes", "warning")])
+
+
 def test_cvat_projects_and_tracks(tree):
     box = '<box label="dog" frame="{}" outside="{}" xtl="1" ytl="1" xbr="5" ybr="5"/>'
     images = "".join(f'<image name="{n}.jpg" subset="{n}">{box}</image>' for n in ("Train", "Validation"))
