@@ -39,8 +39,8 @@ def convert(
 ) -> Conversion:
     """Write every part under `out`, whole or not at all. Nothing that exists is replaced.
 
-    >>> convert("VOC2012", "voc_yolo", "yolo").notes
-    ['The yolo format cannot mark objects as ignored, crowd or difficult: 4462 lost the mark.']
+    >>> convert("bccd", "bccd_yolo", "yolo").parts["val"]
+    {'images': 87, 'objects': 1137, 'maps': 0}
     """
     out = Path(out).expanduser()
     target, is_file = writer(out, to), out.suffix.lower() in _FILE_SUFFIXES and not out.is_dir()

@@ -16,7 +16,7 @@ from ppsuite.records import Dataset, Kind
 
 Points = Literal["xy", "yx"]
 #: What files can keep. "polygons" have any number of points, "texts" belong to objects and "text" to a whole picture.
-Content = Literal["boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts", "text"]
+Content = Literal["boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts", "text", "attributes"]
 #: In `Sample.extras` while labels wait for their picture's size: (width, height, problems) -> Instances
 UNSIZED = "_unsized"
 

@@ -2,8 +2,9 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ppsuite.formats.base import UNSIZED, Content, Format
 from ppsuite.formats.listing import fold, without_image_suffix
 from ppsuite.formats.orientation import reoriented, turning
 from ppsuite.images import SUFFIXES, to_rgb8, write_image
-from ppsuite.records import Dataset, Sample
+from ppsuite.records import Dataset, Instances, Sample
 from ppsuite.video import VIDEO_SUFFIXES
 
 _LOSSES: dict[Content, str] = {
@@ -26,7 +27,23 @@ _LOSSES: dict[Content, str] = {
     "scores": "holds no scores: {} were left out",
     "ignore": "cannot mark objects as ignored, crowd or difficult: {} lost the mark",
     "texts": "holds no transcriptions: {} were left out",
+    "attributes": "holds no attributes or flags: those of {} objects were left out",
     "text": "holds no text for a whole image: {} were left out",
+}
+
+
+def _filled(column: Any, test: Callable[[Any], Any] = lambda value: value is not None) -> int:
+    return 0 if column is None else sum(bool(test(value)) for value in column)
+
+
+_COUNTS: dict[Content, Callable[[Instances], Any]] = {
+    "ignore": lambda found: found.ignore.sum(),
+    "labels": lambda found: (found.labels != "text").sum(),
+    "scores": lambda found: _filled(found.scores),
+    "texts": lambda found: _filled(found.texts, bool),
+    "masks": lambda found: _filled(found.masks),
+    "polygons": lambda found: _filled(found.polygons),
+    "attributes": lambda found: _filled(found.extras, lambda extras: extras.get("attributes")),
 }
 
 
@@ -79,13 +96,8 @@ def _losses(dataset: Dataset, target: Format) -> list[str]:
     counts["text"] = sum(bool(sample.text) and sample.instances is None for sample in dataset.samples)
     if not {"boxes", "polygons", "masks", "semantic"}.intersection(target.holds):
         counts["boxes"], groups = sum(map(len, groups)), []
-    for found in groups:
-        counts["ignore"] += int(found.ignore.sum())
-        counts["labels"] += int((found.labels != "text").sum())
-        counts["scores"] += 0 if found.scores is None else len(found)
-        counts["texts"] += 0 if found.texts is None else sum(map(bool, found.texts))
-        counts["masks"] += 0 if found.masks is None else sum(mask is not None for mask in found.masks)
-        counts["polygons"] += 0 if found.polygons is None else sum(p is not None for p in found.polygons)
+    for content, count in _COUNTS.items():
+        counts[content] = 0 if content in target.holds else int(sum(map(count, groups)))
     lost = [content for content in _LOSSES if counts[content] and content not in target.holds]
     return [f"The {target.name} format {_LOSSES[content].format(counts[content])}." for content in lost]
 

@@ -16,7 +16,7 @@ TRIANGLE = [[2, 2], [18, 2], [2, 14]]
 @pytest.fixture
 def labelled(tmp_path):
     """labelme files in two parts. Two pictures share a name, one is empty, and val lacks a class."""
-    triangle = {"label": CLASSES[1], "shape_type": "polygon", "points": TRIANGLE}
+    triangle = {"label": CLASSES[1], "shape_type": "polygon", "points": TRIANGLE, "flags": {"blurred": True}}
     box = {"label": CLASSES[2], "shape_type": "rectangle", "points": [[20, 5], [30, 15]]}
     files = {"train/p/ä b": [triangle, box], "train/q/ä b": [box], "train/q/empty": [], "val/c": [box]}
     for shade, (name, shapes) in enumerate(files.items()):
@@ -75,7 +75,9 @@ def test_other_tools_can_open_the_output(cli, labelled, tmp_path):
 
 def test_losses_are_told(cli, labelled, tmp_path):
     out = cli("data", "convert", labelled, "--to", "icdar15", "--out", tmp_path / "out").out
-    assert "holds no class names" in out
+    assert "holds no class names: those of 4 objects" in out
+    assert "holds no attributes or flags: those of 1 objects" in out
+    assert "left out: blurred" in cli("data", "convert", labelled, "--to", "voc", "--out", tmp_path / "voc").out
     assert formats.discover(tmp_path / "out", "text").parts == ("train", "val")
 
 

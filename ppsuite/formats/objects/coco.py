@@ -47,9 +47,10 @@ def _find(listing: Listing, request: Request) -> Iterator[Part]:
         head = file.head(1 << 16 if len(listing.files) < 100 or not file.stem[-3:].isdigit() else 8192)
         empty = listing.single and "".join(head.split()) == "[]"
         if empty or _RESULTS.match(head) or _DATA_SET.search(head) or (listing.single and request.named):
-            found.append(file)
-    for file in [file for file in found if not _OTHER_TASK.match(file.stem)] or found:
-        yield Part(part_of(file.name), str(file), partial(_read, listing, file, request))
+            found.append((file, head.lstrip().startswith("[")))
+    for file, results in [pair for pair in found if not _OTHER_TASK.match(pair[0].stem)] or found:
+        # Results that were saved in a data set's folder are not its labels.
+        yield Part(part_of(file.name), str(file), partial(_read, listing, file, request), weak=results)
 
 
 def _read(listing: Listing, file: File, request: Request) -> Dataset:
@@ -254,6 +255,6 @@ COCO = Format(
     "a COCO .json with images, annotations and categories, or a list of COCO results",
     _find,
     write,
-    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts"),
+    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts", "attributes"),
     ".json",
 )

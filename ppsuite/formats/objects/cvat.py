@@ -177,6 +177,6 @@ CVAT = Format(
     "CVAT's annotations.xml, for images or video",
     _find,
     _write,
-    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts"),
+    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts", "attributes"),
     ".xml",
 )

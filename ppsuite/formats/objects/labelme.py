@@ -177,5 +177,5 @@ LABELME = Format(
     "images, and labelme's NAME.json for each",
     _find,
     _write,
-    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts"),
+    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts", "attributes"),
 )

@@ -214,5 +214,5 @@ VIA = Format(
     "a JSON or csv file from the VGG Image Annotator 1 or 2",
     _find,
     _write,
-    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts"),
+    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "texts", "attributes"),
 )

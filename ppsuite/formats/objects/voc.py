@@ -13,7 +13,7 @@ from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, fold, part_of, without_image_suffix
 from ppsuite.formats.objects import voc_xml
 from ppsuite.formats.objects.class_lists import BOX_LISTS, MASK_LISTS, VOC_CLASSES, find_class_list, write_class_list
-from ppsuite.formats.objects.exporting import classes_of
+from ppsuite.formats.objects.exporting import attributes_of, classes_of, extras_of
 from ppsuite.formats.objects.legend import ClassList, Surveys
 from ppsuite.formats.objects.mask_files import write_indices
 from ppsuite.formats.objects.object_maps import object_map, read_object_map
@@ -191,6 +191,9 @@ def _write_parts(parts: dict[str, Dataset], folder: Path, images: bool) -> list[
         write_class_list(folder / "classes.txt", classes)
     if mapped or outlined:
         write_class_list(folder / "class_names.txt", map_classes)
+    keys = {key for found in groups for i in range(len(found)) for key in attributes_of(extras_of(found, i))}
+    if lost := sorted(keys.difference(voc_xml.DEFAULTS)):
+        notes.append(f"VOC has no place for these attributes, which were left out: {', '.join(lost)}.")
     notes += ["VOC holds outlines as pixels, and a later object covers an earlier one."] * outlined
     return notes + [f"{crowded} object masks have over 254 objects, and are 16-bit rather than palette."] * bool(
         crowded
@@ -203,6 +206,6 @@ VOC = Format(
     "Annotations/NAME.xml or SegmentationClass/NAME.png, with JPEGImages and lists in ImageSets",
     _find,
     lambda dataset, folder, images: _write_parts({"": dataset}, folder, images),
-    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore"),
+    ("boxes", "polygons", "masks", "semantic", "labels", "scores", "ignore", "attributes"),
     write_parts=_write_parts,
 )

@@ -11,7 +11,7 @@ from ppsuite.formats.reading import File
 from ppsuite.records import Instances, Problem, Sample
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
-_DEFAULTS = {"pose": "Unspecified", "truncated": "0", "occluded": "0"}
+DEFAULTS = {"pose": "Unspecified", "truncated": "0", "occluded": "0"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -36,7 +36,7 @@ def _shape(element: Element) -> Shape:
         raise ValueError("an object needs a <name> and a <bndbox> with xmin, ymin, xmax and ymax")
     attributes: dict[str, Any] = {
         key: fields[key] if key == "pose" else is_true(fields[key])
-        for key, default in _DEFAULTS.items()
+        for key, default in DEFAULTS.items()
         if (fields.get(key) or default) != default
     }
     score = fields.get("score") or fields.get("confidence")

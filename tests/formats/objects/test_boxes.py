@@ -50,6 +50,7 @@ def voc(*boxes, name="a.jpg"):
         | {"labels/a.txt": "1 .5 .5 .5 .5 .3 .3 2"},
         {"a.jpg": None, "a.txt": "1 .25 .25 .75 .25 .5 .75", "classes.txt": "cat\ndog"},
         {"JPEGImages/a.jpg": None, "Annotations/a.XML": "\ufeff" + voc(BOX).replace("\n", "\r\n")},
+        {"a.jpg": None, "a.xml": voc(BOX), "out.json": [{"image_id": 1, "category_id": 1, "bbox": BOX, "score": 1}]},
         {"a.jpg": None, "a.xml": voc(BOX, name="before renaming.jpg")},
         {"pictures/a.jpg": None, "a.json": coco({"bbox": [10, 5, 20, 10]})},
         {"a.jpg": None, "a.json": coco({"image_id": "7", "segmentation": [10, 5, 30, 5, 20, 15]})},
