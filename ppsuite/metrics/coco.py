@@ -12,6 +12,8 @@ from ppsuite.metrics.ranking import HIT, MATCHING_IOU, MISS, UNCOUNTED, Boxes, C
 class Coco(RankedBoxes):
     """An ignored object counts as a crowd. The 100 best predictions of each class in a picture count for "map"."""
 
+    keys = ("map", "map50")
+
     def judge(self, truth: Boxes, predicted: Boxes) -> NDArray[np.int64]:
         """A prediction takes the free object that it overlaps most. Failing that, a crowd excuses it."""
         in_crowd = box_intersection(predicted.boxes[:, None], truth.boxes[truth.ignore])

@@ -1,12 +1,13 @@
 """Intersection over union and Dice of pixels, pooled over all pictures, then averaged over classes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsuite.charts import confusion_chart
 from ppsuite.errors import UserError
 from ppsuite.formats.semantic import BACKGROUND, is_background, rasterize, with_background
 from ppsuite.records import IGNORE_INDEX, Dataset, Instances, Sample
@@ -23,6 +24,7 @@ class MeanIou:
         self.classes = list(truth.semantic_classes if self.has_maps else with_background(truth.classes))
         #: For each class: shared, true and predicted pixels.
         self.counts: dict[str, NDArray[np.int64]] = defaultdict(lambda: np.zeros(3, np.int64))
+        self.confusion = Counter[tuple[str, str]]()  #: pixels by true and predicted class
 
     def update(self, truth: Sample, predicted: Sample) -> None:
         if not (truth.has_semantic or self._objects_count(truth, predicted)):
@@ -53,6 +55,13 @@ class MeanIou:
         miou, dice = np.mean([list(scores.values()) for scores in per_class.values()], axis=0).tolist()
         return {"miou": miou, "dice": dice, "per_class": per_class}
 
+    def charts(self) -> dict[str, NDArray[np.uint8]]:
+        if not self.confusion:
+            return {}
+        names = list(self.summary()["per_class"])
+        table = np.array([[self.confusion[true, guessed] for guessed in names] for true in names])
+        return {"confusion-masks": confusion_chart(table, names, "Pixels")}
+
     def _objects_count(self, truth: Sample, predicted: Sample) -> bool:
         """Objects stand in for maps where the data has none. A detector's boxes say nothing about its map."""
         from_detector = predicted.has_semantic and predicted.instances is not None and predicted.instances.masks is None
@@ -81,6 +90,7 @@ class MeanIou:
             name, pixels = _name(classes, row), table[row, column]
             self.counts[name][1] += pixels
             if column != IGNORE_INDEX:
+                self.confusion[name, _name(names, column)] += int(pixels)
                 self.counts[_name(names, column)] += (pixels * (_name(names, column) == name), 0, pixels)
 
     def _count_layers(

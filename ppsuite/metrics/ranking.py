@@ -49,6 +49,8 @@ class Curve:
 class RankedBoxes:
     """A protocol says which predictions are right in `judge`, and what each class scores in `average_precisions`."""
 
+    keys: tuple[str, ...]  #: the protocol's own
+
     def __init__(self, truth: Dataset) -> None:
         self.numbers = {name: number for number, name in enumerate(dict.fromkeys(truth.classes))}
         self.pictures: list[tuple[Boxes, Boxes]] = []
@@ -78,7 +80,7 @@ class RankedBoxes:
         """Means over the classes that have objects. Precision and recall are those at "best_threshold"."""
         curves = self._curves()
         if not curves:
-            return {}
+            return dict.fromkeys([*self.keys, "precision", "recall"])
         threshold, per_class = _best_threshold(curves), self.average_precisions(curves)
         for name, curve in curves.items():
             precision, recall, _ = curve.at(np.array([threshold]))[:, 0].tolist()

@@ -10,6 +10,8 @@ _INCLUSIVE = np.array([0, 0, 1, 1])  # the development kit counts a box's last r
 
 
 class Voc07(RankedBoxes):
+    keys = ("map50",)
+
     def judge(self, truth: Boxes, predicted: Boxes) -> NDArray[np.int64]:
         """A prediction claims the object that it overlaps most, even one that is taken or difficult."""
         iou = box_iou((predicted.boxes + _INCLUSIVE)[:, None], truth.boxes + _INCLUSIVE)

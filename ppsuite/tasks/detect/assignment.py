@@ -25,11 +25,11 @@ class Assignment(NamedTuple):
     quality: NDArray[np.float32]  #: the score that each cell should give
 
 
-def assign(boxes: NDArray[Any], logits: NDArray[Any], batch: Batch, levels: int, positives: int) -> Assignment:
+def assign(boxes: NDArray[Any], logits: NDArray[Any], batch: Batch, positives: int) -> Assignment:
     """Choose cells for the batch's objects, given the network's N x cells x 4 boxes and N x cells x classes logits."""
     wanted = np.flatnonzero(~batch["ignore"])
     truth, labels = batch["boxes"][wanted], batch["labels"][wanted]
-    cells, near = _candidates(truth, batch["images"].shape[2:], levels)
+    cells, near = _candidates(truth, batch["images"].shape[2:])
     cells += batch["owners"][wanted, None] * boxes.shape[1]
 
     iou = box_iou(boxes.reshape(-1, 4)[cells], truth[:, None]).astype(np.float64) + 1e-6
@@ -50,7 +50,7 @@ def assign(boxes: NDArray[Any], logits: NDArray[Any], batch: Batch, levels: int,
     return Assignment(cells, wanted[rows], (fit / top_fit[rows] * top_iou[rows]).astype(np.float32))
 
 
-def _candidates(boxes: NDArray[Any], shape: tuple[int, ...], levels: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+def _candidates(boxes: NDArray[Any], shape: tuple[int, ...]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """For each box, the cells around its centre on every level, and which of them have their own centres in it.
 
     A box counts as two of the finest cells wide at least, so that the smallest object has candidates too.
@@ -58,7 +58,7 @@ def _candidates(boxes: NDArray[Any], shape: tuple[int, ...], levels: int) -> tup
     centre = (boxes[:, :2] + boxes[:, 2:])[..., None] / 2
     reach = np.maximum((boxes[:, 2:] - boxes[:, :2])[..., None] / 2, STRIDES[0])
     cells, near, first, count = [], [], 0, len(_AROUND) ** 2
-    for stride in STRIDES[:levels]:
+    for stride in STRIDES:
         rows, columns = shape[0] // stride, shape[1] // stride
         places = (centre // stride).astype(np.int64) + _AROUND  # boxes x (x, y) x steps
         on_map = np.clip(places, 0, np.array([[columns - 1], [rows - 1]]))
@@ -69,11 +69,11 @@ def _candidates(boxes: NDArray[Any], shape: tuple[int, ...], levels: int) -> tup
     return np.hstack(cells), np.hstack(near)
 
 
-def ignored_cells(batch: Batch, levels: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+def ignored_cells(batch: Batch) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """The pictures, cells and classes at which a "don't care" box touches a cell."""
     boxes, owners, labels = (batch[key][batch["ignore"]] for key in ("boxes", "owners", "labels"))
     objects, cells, first = [], [], 0
-    for stride in STRIDES[:levels]:
+    for stride in STRIDES:
         ys, xs = (np.arange(0, side, stride) for side in batch["images"].shape[2:])
         across = (xs + stride > boxes[:, 0, None]) & (xs < boxes[:, 2, None])
         down = (ys + stride > boxes[:, 1, None]) & (ys < boxes[:, 3, None])

@@ -18,13 +18,13 @@ _TINY = 1e-7
 
 
 def box_losses(
-    boxes: Tensor, logits: Tensor, batch: Batch, levels: int, balance: NDArray[Any], settings: Loss
+    boxes: Tensor, logits: Tensor, batch: Batch, balance: NDArray[Any], settings: Loss
 ) -> dict[str, Tensor]:
     """The weighted terms. `balance` has a weight for each class."""
-    cells, objects, quality = assign(boxes.numpy(), logits.numpy(), batch, levels, settings.positives)
+    cells, objects, quality = assign(boxes.numpy(), logits.numpy(), batch, settings.positives)
     labels, classes = batch["labels"][objects], logits.shape[2]
     weights = np.tile(balance.astype(np.float32), (*logits.shape[:2], 1))
-    weights[ignored_cells(batch, levels)] = 0
+    weights[ignored_cells(batch)] = 0
     weights.reshape(-1, classes)[cells, labels] = balance[labels]
     targets = np.zeros_like(weights)
     targets.reshape(-1, classes)[cells, labels] = quality

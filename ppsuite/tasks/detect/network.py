@@ -18,7 +18,9 @@ from ppsuite.runtime.spec import ModelSpec
 from ppsuite.tasks.detect import settings
 from ppsuite.tasks.detect.assignment import STRIDES
 
-_START_SCORE = 0.01  # most cells hold no object
+# Objects to a pixel that an untrained head expects. With far more, it first learns only to say no, and then cannot
+# raise a rare class above where it began.
+_START_DENSITY = 2e-5
 _START_CELLS = 4  # the side of an untrained box
 _MOST_GROWTH = 6.0  # of a side's logarithm, which keeps it finite
 
@@ -43,16 +45,16 @@ class PanNeck(nn.Layer):
         self.halve8, self.down16 = silu_conv(width, width, 3, 2), CrossStage(2 * width, 2 * width, depth)
         self.halve16, self.down32 = silu_conv(2 * width, 2 * width, 3, 2), CrossStage(4 * width, 4 * width, depth)
 
-    def forward(self, features: list[Tensor], levels: int) -> Features:
+    def forward(self, features: list[Tensor], boxes: bool) -> Features:
         side32 = self.narrow32(features[4])
         side16 = self.narrow16(self.up16(paddle.concat([ops.upsample(side32, 2), features[3]], axis=1)))
         joined = paddle.concat([ops.upsample(side16, 2), features[2]], axis=1)
-        outputs = [self.up8(joined)] if levels else []
-        if levels > 1:
-            outputs.append(self.down16(paddle.concat([self.halve8(outputs[0]), side16], axis=1)))
-        if levels > 2:
-            outputs.append(self.down32(paddle.concat([self.halve16(outputs[1]), side32], axis=1)))
-        return Features(outputs, [joined])
+        if not boxes:
+            return Features([], [joined])
+        out8 = self.up8(joined)
+        out16 = self.down16(paddle.concat([self.halve8(out8), side16], axis=1))
+        out32 = self.down32(paddle.concat([self.halve16(out16), side32], axis=1))
+        return Features([out8, out16, out32], [joined])
 
 
 class PyramidNeck(nn.Layer):
@@ -63,9 +65,9 @@ class PyramidNeck(nn.Layer):
         self.channels = tuple(channels[2:])
         self.pyramid = Pyramid(self.channels)
 
-    def forward(self, features: list[Tensor], levels: int) -> Features:
+    def forward(self, features: list[Tensor], boxes: bool) -> Features:
         outputs = self.pyramid.levels(features[2:])
-        return Features(outputs[:levels], [features[1], outputs[0]])
+        return Features(outputs, [features[1], outputs[0]])
 
 
 class BoxHead(nn.Layer):
@@ -81,7 +83,7 @@ class BoxHead(nn.Layer):
         self.classes, self.boxes = Conv(width, classes), Conv(width, 4)
         for layer in (self.classes, self.boxes):
             layer.weight.set_value(0.1 * layer.weight.detach())
-        self.classes.bias.set_value(paddle.full([classes], math.log(_START_SCORE / (1 - _START_SCORE))))
+        self.classes.bias.set_value(paddle.full([classes], math.log(_START_DENSITY * stride**2 / classes)))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """N x 4 x cells boxes (xyxy, input pixels) and N x classes x cells logits."""
@@ -138,9 +140,10 @@ class Yolo(Network):
         self.backbone = build_backbone(shape.backbone)
         channels = self.backbone.channels
         self.neck = PanNeck(channels, shape) if shape.neck == "pan" else PyramidNeck(channels)
-        self.levels = shape.levels if spec.classes else 0
         self.box_heads = nn.LayerList(
-            BoxHead(self.neck.channels[level], len(self.names), STRIDES[level], shape) for level in range(self.levels)
+            BoxHead(width, len(self.names), stride, shape)
+            for width, stride in zip(self.neck.channels, STRIDES, strict=True)
+            if self.names
         )
         if self.mask_names and shape.neck == "pan":
             self.mask_head = FullMaskHead(self.neck.mask_channels, len(self.mask_names), shape)
@@ -152,10 +155,10 @@ class Yolo(Network):
 
         Cells run row by row, the finest level first.
         """
-        levels = self.levels if boxes else 0
-        features, outputs = self.neck(self.backbone(x), levels), []
-        if levels:
-            found = [self.box_heads[level](features.levels[level]) for level in range(levels)]
+        boxes = boxes and len(self.names) > 0
+        features, outputs = self.neck(self.backbone(x), boxes), []
+        if boxes:
+            found = [self.box_heads[level](features.levels[level]) for level in range(len(STRIDES))]
             outputs = [paddle.concat([pair[i] for pair in found], axis=2).transpose([0, 2, 1]) for i in range(2)]
         if masks and len(self.mask_names) > 0:
             outputs.append(self.mask_head(features.for_masks).astype("float32"))
@@ -163,14 +166,14 @@ class Yolo(Network):
 
     def infer(self, x: Tensor) -> list[Tensor]:
         outputs = self(x)
-        if self.levels:
+        if len(self.names) > 0:
             outputs[1] = F.sigmoid(outputs[1])
         if len(self.mask_names) > 0:
             outputs[-1] = F.softmax(outputs[-1], axis=1)
         return outputs
 
     def class_rows(self) -> Mapping[str, tuple[int, Sequence[str]]]:
-        layers = {f"box_heads.{level}.classes": self.names for level in range(self.levels)}
+        layers = {f"box_heads.{level}.classes": self.names for level in range(len(self.box_heads))}
         if self.mask_names:
             layers["mask_head.classes"] = self.mask_names
         return {f"{layer}.{part}": (0, names) for layer, names in layers.items() for part in ("weight", "bias")}

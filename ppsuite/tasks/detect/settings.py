@@ -19,7 +19,6 @@ class Network(Settings):
     neck: Literal["pan", "pyramid"] = "pan"
     width: Annotated[int, Field(gt=0, multiple_of=8)] = 128  #: of the "pan" neck at stride 8
     depth: PositiveInt = 1  #: bottlenecks in each of its blocks
-    levels: Annotated[int, Field(ge=1, le=3)] = 3  #: boxes come from so many of the strides 8, 16 and 32
     head_width: PositiveInt = 256
     head_depth: PositiveInt = 2  #: 3 x 3 convolutions in the class tower, and in the box tower
 
@@ -37,7 +36,7 @@ class Augment(Settings):
     translate: Fraction = 0.1  #: how far past a picture's edge a cut may reach, as a share of its side
     flip: Fraction = 0.5
     flip_vertical: Fraction = 0.0
-    on_object: Fraction = 0.0  #: the share of cuts that are placed to hold an object
+    on_object: Fraction = 0.0  #: the share of cuts that are placed on an object or region, all classes alike
     min_visible: Fraction = 0.3  #: an object of which a cut leaves less is "don't care"
     colour: Jitter = Jitter(brightness=0.4, saturation=0.7, hue=0.015)
 

@@ -28,6 +28,7 @@ from ppsuite.training.batches import Batch
 log = logging.getLogger(__name__)
 
 _CHOICES = {"iou": [0.4, 0.5, 0.6, 0.7]}
+_LEAST = 0.05  # threshold: a lower one floods a picture with boxes, whatever it does for one rare class
 
 
 class Job(job.Job):
@@ -61,13 +62,13 @@ class Job(job.Job):
             (logits,), stride = self.network(images, boxes=False), self.network.mask_head.stride
             return {"masks": settings.masks * mask_loss(logits, batch["masks"], stride, self.mask_balance)}
         boxes, logits = self.network(images, masks=False)
-        return box_losses(boxes, logits, batch, self.network.levels, self.box_balance, settings)
+        return box_losses(boxes, logits, batch, self.box_balance, settings)
 
     def settle(self, spec: ModelSpec, scores: Mapping[str, Any]) -> ModelSpec:
         """Average precision does not depend on the threshold, so it is the one with the best F."""
         if not (self.recipe.calibrate and scores.get("recall")):
             return spec
-        log.info("Chosen on validation data: threshold=%s", threshold := max(scores["best_threshold"], 0.01))
+        log.info("Chosen on validation data: threshold=%s", threshold := max(scores["best_threshold"], _LEAST))
         return spec.with_decoder(threshold=threshold)
 
     def pictures(self, stream: str, batch: Batch) -> list[NDArray[np.uint8]]:

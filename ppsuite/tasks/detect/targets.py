@@ -12,11 +12,13 @@ from ppsuite.augment.mosaic import Window, mosaic, quarters
 from ppsuite.errors import UserError
 from ppsuite.geometry.sizing import resize
 from ppsuite.images import to_rgb8
-from ppsuite.records import Instances, Sample
+from ppsuite.records import IGNORE_INDEX, Instances, Sample
 from ppsuite.runtime.scaling import to_planes
 from ppsuite.runtime.spec import ModelSpec
 from ppsuite.tasks.detect.settings import Augment
 from ppsuite.training.batches import Batch, SampleCache, Stream
+
+_GRID, _MOST_SPOTS = 4, 64  # where a mask is searched for its classes, and the points kept of each
 
 
 class Examples(Stream):
@@ -65,6 +67,7 @@ class Examples(Stream):
             reduced.semantic = cv2.resize(
                 semantic.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST_EXACT
             )
+        reduced.extras["spots"] = _spots(reduced)
         return reduced
 
     def _example(self, index: int, side: int, in_four: bool, rng: np.random.Generator) -> Sample:
@@ -89,9 +92,20 @@ class Examples(Stream):
         """Where a cut that reaches so far each way is centred."""
         middle = np.array([sample.width, sample.height]) / 2
         play = np.abs(middle - reach) + 2 * self.augment.translate * np.minimum(reach, middle)
-        found = sample.instances or Instances.of()
-        boxes = found.boxes[~found.ignore]
-        if len(boxes) and rng.random() < self.augment.on_object:
-            wanted = boxes[rng.integers(len(boxes))].reshape(2, 2).mean(axis=0) + reach * rng.uniform(-0.8, 0.8, 2)
+        spots = sample.extras["spots"]
+        if spots and rng.random() < self.augment.on_object:
+            points = spots[rng.integers(len(spots))]
+            wanted = points[rng.integers(len(points))] + reach * rng.uniform(-0.8, 0.8, 2)
             return np.clip(wanted, middle - play, middle + play)
         return middle + play * rng.uniform(-1, 1, 2)
+
+
+def _spots(sample: Sample) -> list[NDArray[np.float64]]:
+    """For each class in a picture, some points that show it."""
+    if sample.semantic is None:
+        found = sample.instances or Instances.of()
+        boxes, labels = found.boxes[~found.ignore], found.labels[~found.ignore]
+        return [boxes[labels == label].reshape(-1, 2, 2).mean(axis=1) for label in dict.fromkeys(labels)]
+    grid = sample.semantic[::_GRID, ::_GRID]
+    groups = (np.argwhere(grid == index)[:, ::-1] for index in np.unique(grid) if index != IGNORE_INDEX)
+    return [points[:: math.ceil(len(points) / _MOST_SPOTS)] * float(_GRID) for points in groups]
