@@ -45,6 +45,10 @@ class Decoder(ABC):
         """Part of a tiled picture's dense outputs, in the smallest form that `decode` takes, pixel by pixel."""
         return maps
 
+    def before_merge(self) -> "Decoder":
+        """The decoder of the results that go into `merge`, which may keep more than a final result does."""
+        return self
+
     def merge(self, found: Sequence[Sample]) -> Sample:
         """One result from those of several views or models, each decoded for the whole picture.
 

@@ -101,6 +101,8 @@ class Sweep:
         #: For each member and view: what each tile's other outputs held.
         self._found: dict[tuple[_Member, View], list[Sample]] = {(m, v): [] for m in self.members for v in m.views}
         self._windows: list[list[int]] = []
+        for member in self.members if len(self._found) > 1 else ():
+            member.decoder = member.decoder.before_merge()
 
     def maps(self) -> Outputs:
         """Run everything, and give the merged dense outputs for `frame`."""

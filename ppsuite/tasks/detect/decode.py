@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsuite.errors import UserError
-from ppsuite.geometry.boxes import find_boxes
+from ppsuite.geometry.boxes import find_boxes, nms
+from ppsuite.geometry.fusion import Fusion, fuse_boxes
 from ppsuite.geometry.sizing import Frame, SizePolicy
 from ppsuite.records import Dataset, Instances, Sample, objects
 from ppsuite.runtime import decoder
@@ -75,6 +76,25 @@ class Decoder(decoder.Decoder):
         if Network.model_validate(self.spec.network).neck == "pyramid":
             return maps
         return {"class": maps["semantic"].argmax(axis=0)[None].astype(np.uint8)}
+
+    def before_merge(self) -> "Decoder":
+        """A box just short of the threshold in one view must count for its score there, not for nothing."""
+        return Decoder(self.spec.with_decoder(threshold=self.settings.threshold / 4))
+
+    def merge(self, found: Sequence[Sample]) -> Sample:
+        """Weighted boxes fusion. A box scores its mean over all results, so one that few of them hold fades."""
+        settings, groups = self.settings, [sample.instances or Instances.of(scores=[]) for sample in found]
+        names = list(dict.fromkeys(label for group in groups for label in group.labels))
+        boxes, scores, classes, _ = fuse_boxes(
+            [group.boxes for group in groups],
+            [np.asarray(group.scores) for group in groups],
+            [group.class_ids(names) for group in groups],
+            Fusion("wbf", settings.iou, overflow=True),
+        )
+        kept = nms(boxes, scores, settings.iou, None if settings.across_classes else classes, settings.max_boxes)
+        kept = kept[scores[kept] >= settings.threshold]
+        labels = [names[number] for number in classes[kept]]
+        return Sample("", instances=Instances.of(boxes=boxes[kept], scores=scores[kept].clip(max=1), labels=labels))
 
     def adapt_truth(self, truth: Dataset) -> Dataset:
         """Labels that have only numbers for classes take the model's names."""

@@ -17,9 +17,7 @@ from ppsuite.training.batches import Batch
 _TINY = 1e-7
 
 
-def box_losses(
-    boxes: Tensor, logits: Tensor, batch: Batch, balance: NDArray[Any], settings: Loss
-) -> dict[str, Tensor]:
+def box_losses(boxes: Tensor, logits: Tensor, batch: Batch, balance: NDArray[Any], settings: Loss) -> dict[str, Tensor]:
     """The weighted terms. `balance` has a weight for each class."""
     cells, objects, quality = assign(boxes.numpy(), logits.numpy(), batch, settings.positives)
     labels, classes = batch["labels"][objects], logits.shape[2]

@@ -99,6 +99,17 @@ def test_the_map_is_cut_from_the_padding_and_enlarged():
     assert np.array_equal(indices, np.tile([0] * 36 + [2] * 60, (42, 1)))
 
 
+def test_merging_by_hand(data):
+    decoder = Decoder(job_of(data).spec.with_decoder(threshold=0.25))
+    one = Instances.of(boxes=[[0, 0, 10, 10], [50, 0, 60, 10]], scores=[0.9, 0.6], labels="red")
+    other = Instances.of(boxes=[[1, 0, 11, 10], [0, 0, 10, 10]], scores=[0.1, 0.9], labels=["red", "another model's"])
+    merged = decoder.merge([Sample("", instances=found) for found in (one, other, one[:0])]).instances
+    assert merged.labels.tolist() == ["red", "another model's"]
+    assert np.allclose(merged.boxes, [[0.1, 0, 10.1, 10], [0, 0, 10, 10]])
+    assert merged.scores == pytest.approx([1 / 3, 0.3])
+    assert len(decoder.merge([Sample("", instances=one[:0])] * 2).instances) == 0
+
+
 def test_labels_that_do_not_fit_the_model_are_named(data, caplog):
     decoder = Decoder(job_of(data, heads="boxes").spec)
     decoder.adapt_truth(Dataset([Sample("a", instances=Instances.of(boxes=[[0, 0, 5, 5]], labels="green"))]))

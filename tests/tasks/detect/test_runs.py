@@ -72,7 +72,7 @@ def test_result_files_score_as_the_model_does(run, blocks, cli, tmp_path, form, 
 
 @pytest.mark.parametrize("members", [1, 2])
 def test_views_and_models_merge_into_one_box_for_each_object(run, truth, members):
-    merged = ppsuite.load(",".join([str(run)] * members), tta=True, threads=1)
+    merged = ppsuite.load(",".join([str(run)] * members), tta=True, threshold=0.4, threads=1)
     found = list(merged.stream(truth.samples))
     assert [len(result.instances) for result in found] == [len(sample.instances) for sample in truth.samples]
     scores = metrics.score(["coco", "miou"], truth, found)
