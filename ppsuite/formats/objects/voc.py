@@ -57,7 +57,7 @@ def _items(listing: Listing, request: Request) -> dict[tuple[str, str], _Item]:
     if request.kind == "masks":
         masked = {key: item for key, item in items.items() if item.classes or item.objects}
         return masked if masked or not request.named else items
-    return items if request.kind is None or any(item.boxes or item.objects for item in items.values()) else {}
+    return items
 
 
 def _lists(listing: Listing, homes: set[str], kind: Kind | None) -> dict[str, list[tuple[str, File]]]:
@@ -105,9 +105,11 @@ def _find(listing: Listing, request: Request) -> Iterator[Part]:
             problems[[*parts][-1]].append(Problem(str(item.first), "not-listed", message))
     shared = [item.classes for part, own in parts.items() if part != "test" for item in own if item.classes]
     surveys = Surveys()
+    only_maps = request.kind == "boxes" and not any(item.boxes or item.objects for item in items.values())
     for part, own in parts.items():
         where = str(Path(str(own[0].first)).parent)
-        yield Part(part, where, partial(_read, listing, own, shared, surveys, problems[part], request.kind))
+        read = partial(_read, listing, own, shared, surveys, problems[part], request.kind)
+        yield Part(part, where, read, weak=only_maps)
 
 
 def _read(
