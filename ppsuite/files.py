@@ -55,6 +55,18 @@ def whole_folder(folder: Path, replace: bool = False) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
+def link(source: Path, target: Path) -> None:
+    """Make a file appear at `target` too. Windows may allow only a hard link, and another drive only a copy."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.symlink_to(source.resolve())
+    except OSError:
+        try:
+            target.hardlink_to(source)
+        except OSError:
+            shutil.copyfile(source, target)
+
+
 def cache_folder(name: str) -> Path:
     """A folder in the user's cache, for things that can be made again. `PPSUITE_CACHE` moves it."""
     from platformdirs import user_cache_dir

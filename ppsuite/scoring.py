@@ -8,6 +8,7 @@ from typing import Any
 
 from ppsuite import formats, metrics
 from ppsuite.errors import UserError
+from ppsuite.formats.base import UNSIZED
 from ppsuite.records import Dataset, Instances, Kind, Sample
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def score_files(
         raise UserError(f"{truth} lists no image, so there is nothing to score.")
     if true.part:
         log.info("Scoring on the %s part: %d images.", true.part, len(true))
-    predicted = _predictions(pred, kind, pred_format, points, true.part)
+    predicted = read_predictions(pred, kind, pred_format, points, true.part)
     if kind == "text":
         predicted.extras.pop("numbered_classes", None)  # text has one class, whatever its number
     for path, dataset in ((truth, true), (pred, predicted)):
@@ -48,7 +49,10 @@ def score_files(
     return scores
 
 
-def _predictions(path: str | Path, kind: Kind, format: str | None, points: formats.Points, part: str) -> Dataset:
+def read_predictions(
+    path: str | Path, kind: Kind | None = None, format: str | None = None, points: formats.Points = "xy", part: str = ""
+) -> Dataset:
+    """Results from any tool: those for `part`, if they are in parts."""
     try:
         source = formats.discover(path, kind, format, points)
         return formats.require_sound(source.read(part if part in source.parts else None))
@@ -68,7 +72,8 @@ def require_texts(metric: str, dataset: Dataset, path: str | Path) -> None:
     read = any(found.texts is not None and any(found.texts[~found.ignore]) for found in outlined)
     if metric == "ocr" and outlined and not read and not any(sample.text for sample in samples):
         raise UserError(f"The ocr metric compares texts, and {path} has only outlines. Use --metric icdar15.")
-    if metric not in ("words", "ocr") and samples and all(s.instances is None and not s.has_semantic for s in samples):
+    shaped = any(s.instances is not None or s.has_semantic or UNSIZED in s.extras for s in samples)
+    if metric not in ("words", "ocr") and samples and not shaped:
         raise UserError(f"The {metric} metric compares shapes, and {path} has none. Is --metric words meant?")
 
 

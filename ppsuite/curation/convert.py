@@ -43,7 +43,7 @@ def convert(
     {'images': 87, 'objects': 1137, 'maps': 0}
     """
     out = Path(out).expanduser()
-    target, is_file = writer(out, to), out.suffix.lower() in _FILE_SUFFIXES and not out.is_dir()
+    target, is_file = writer(out, to), names_a_file(out)
     if is_file and out.exists():
         raise UserError(f"{out} already exists. Name another file, or remove it first.")
     if not is_file:
@@ -53,16 +53,20 @@ def convert(
     _require_something_to_keep(parts, target, path)
     samples = [sample for dataset in parts.values() for sample in dataset.samples]
     pictured = any(sample.path or sample.load_image for sample in samples)
-    alike = _with_shared_classes(parts, pixel_size)
+    alike = with_shared_classes(parts, pixel_size)
     if len(parts) == 1 and (is_file or "train" in parts):
         alike = {"": next(iter(alike.values()))}
     written = [] if is_file else [out]
-    with _files_beside(out, written) if is_file else whole_folder(out) as folder:
+    with files_beside(out, written) if is_file else whole_folder(out) as folder:
         notes = write_parts(alike, folder / out.name if is_file else folder, target.name, images and pictured)
     notes += ["No image was found, so only the labels were written."] * (images and not pictured)
     counts = {name: _counts(dataset) for name, dataset in parts.items()}
     warnings = sum(len(dataset.problems) for dataset in parts.values())
     return Conversion(next(iter(parts.values())).format, target.name, written, counts, warnings, notes)
+
+
+def names_a_file(out: Path) -> bool:
+    return out.suffix.lower() in _FILE_SUFFIXES and not out.is_dir()
 
 
 def _require_something_to_keep(parts: dict[str, Dataset], target: Format, path: str | Path) -> None:
@@ -74,7 +78,7 @@ def _require_something_to_keep(parts: dict[str, Dataset], target: Format, path: 
         raise UserError(f"The {target.name} format holds shapes, and {path} has only texts. Use --to words or lmdb.")
 
 
-def _with_shared_classes(parts: dict[str, Dataset], pixel_size: float | None) -> dict[str, Dataset]:
+def with_shared_classes(parts: dict[str, Dataset], pixel_size: float | None = None) -> dict[str, Dataset]:
     """A class has one number in all parts, even where some lack it."""
     classes = list(dict.fromkeys(name for dataset in parts.values() for name in dataset.classes))
     longest = max((dataset.semantic_classes for dataset in parts.values()), key=len)
@@ -98,7 +102,7 @@ def _counts(dataset: Dataset) -> dict[str, int]:
 
 
 @contextmanager
-def _files_beside(out: Path, written: list[Path]) -> Iterator[Path]:
+def files_beside(out: Path, written: list[Path]) -> Iterator[Path]:
     """Yield a temporary folder, whose entries move to the folder of `out` if all are new."""
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as name:

@@ -11,6 +11,7 @@ from ppsuite.errors import UserError, unknown
 from ppsuite.formats import base
 from ppsuite.formats.base import Format, Part, Points, Request
 from ppsuite.formats.listing import Listing, fold, without_image_suffix
+from ppsuite.formats.provenance import read_marks
 from ppsuite.records import Dataset, Instances, Kind, Sample
 
 log = logging.getLogger(__name__)
@@ -61,6 +62,7 @@ class Source:
                     + ("." if choice else " (--from cannot tell them apart).")
                 )
         dataset.part, dataset.format = name, dataset.format or format.name
+        read_marks(dataset, Path(first.where), self.path)
         return dataset
 
 

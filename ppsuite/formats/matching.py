@@ -19,7 +19,27 @@ _PREFIX = re.compile(r"^(poly_gt_|res_|gt_)")
 
 
 def align(truth: Dataset, predictions: Dataset) -> list[Sample]:
-    """One prediction for each true sample, in order; an empty one where there is none.
+    """One prediction for each true sample, in order; an empty one where there is none."""
+    paired, strangers = pair(truth, predictions)
+    if strangers and not paired:
+        raise no_match(truth, strangers)
+    if strangers:
+        log.warning("%d predicted images are not in the truth and do not count: %s", len(strangers), some(strangers))
+    if missing := [sample for place, sample in enumerate(truth.samples) if place not in paired]:
+        log.warning("%d of %d images have no result and count as empty: %s", len(missing), len(truth), some(missing))
+    return [paired.get(place) or _fitted(sample, None) for place, sample in enumerate(truth.samples)]
+
+
+def no_match(truth: Dataset, strangers: list[Sample]) -> UserError:
+    example = f", whose images are named like {truth.samples[0].name}" if truth.samples else ""
+    return UserError(
+        f"{strangers[0].origin}: no predicted image, such as {strangers[0].name}, is in the truth{example}. "
+        "Check the paths and --split."
+    )
+
+
+def pair(truth: Dataset, predictions: Dataset) -> tuple[dict[int, Sample], list[Sample]]:
+    """The predictions by the place of their true sample, with its name and size; and those that have none.
 
     Images are paired by path, name, stem or, in files that hold only ids, by id. Where the predictions have
     `extras["numbered_classes"]`, their labels are numbers, and become the truth's names.
@@ -30,7 +50,7 @@ def align(truth: Dataset, predictions: Dataset) -> list[Sample]:
             places[key].append(place)
     paired: dict[int, Sample] = {}
     strangers = []
-    for predicted in _named_classes(truth, predictions):
+    for predicted in named_classes(truth, predictions):
         by_id = str(predicted.extras.get("id")) == predicted.name
         keys = [("id", predicted.name), *_keys(predicted)] if by_id else _keys(predicted)
         found = next((places[key] for key in keys if key in places), [])
@@ -48,20 +68,10 @@ def align(truth: Dataset, predictions: Dataset) -> list[Sample]:
             )
         else:
             paired[found[0]] = predicted
-    if strangers and not paired:
-        example = f", whose images are named like {truth.samples[0].name}" if truth.samples else ""
-        raise UserError(
-            f"{strangers[0].origin}: no predicted image, such as {strangers[0].name}, is in the truth{example}. "
-            "Check the paths and --split."
-        )
-    if strangers:
-        log.warning("%d predicted images are not in the truth and do not count: %s", len(strangers), _some(strangers))
-    if missing := [sample for place, sample in enumerate(truth.samples) if place not in paired]:
-        log.warning("%d of %d images have no result and count as empty: %s", len(missing), len(truth), _some(missing))
-    return [_fitted(sample, paired.get(place)) for place, sample in enumerate(truth.samples)]
+    return {place: _fitted(truth.samples[place], found) for place, found in paired.items()}, strangers
 
 
-def _some(samples: list[Sample]) -> str:
+def some(samples: list[Sample]) -> str:
     return ", ".join(sample.name for sample in samples[:3]) + ", ..." * (len(samples) > 3)
 
 
@@ -111,7 +121,7 @@ def _sized(truth: Sample, predicted: Sample) -> Sample:
     )
 
 
-def _named_classes(truth: Dataset, predictions: Dataset) -> list[Sample]:
+def named_classes(truth: Dataset, predictions: Dataset) -> list[Sample]:
     """`numbered_classes` is "id" for the truth's own numbers, as in COCO results, or "index" for places from 0."""
     numbering = predictions.extras.get("numbered_classes")
     if not numbering:

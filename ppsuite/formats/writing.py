@@ -9,14 +9,18 @@ from typing import Any
 import numpy as np
 
 from ppsuite.errors import UserError
-from ppsuite.files import whole_file
+from ppsuite.files import link, whole_file
 from ppsuite.formats import base
 from ppsuite.formats.base import UNSIZED, Content, Format
 from ppsuite.formats.listing import fold, without_image_suffix
 from ppsuite.formats.orientation import reoriented, turning
+from ppsuite.formats.provenance import HOLDING_FORMATS, is_model_labelled, write_marks
 from ppsuite.images import SUFFIXES, to_rgb8, write_image
 from ppsuite.records import Dataset, Instances, Sample
 from ppsuite.video import VIDEO_SUFFIXES
+
+#: In `Sample.extras`: where the picture is to be put beside the labels, a link will do.
+LINKED = "_linked"
 
 _LOSSES: dict[Content, str] = {
     "boxes": "holds no objects: {} were left out",
@@ -75,7 +79,18 @@ def write_parts(
         place = path.with_stem(f"{path.stem}_{name}") if path.suffix and not path.is_dir() else path / name
         own = target.write(dataset, place if name else path, images)
         notes += [f"{name}: {note}" if len(parts) > 1 else note for note in own]
+        _mark(dataset.samples, place if name else path, target, images)
+    if target.write_parts:
+        _mark(samples, path, target, images)
     return [*notes, *_losses(Dataset(samples), target)]
+
+
+def _mark(samples: list[Sample], path: Path, target: Format, images: bool) -> None:
+    """Without the images, some formats keep a picture's name and others give it a plain one."""
+    marked = []
+    if target.name not in HOLDING_FORMATS and any(map(is_model_labelled, samples)):
+        marked = [pair for pair in zip(samples, file_names(samples), strict=True) if is_model_labelled(pair[0])]
+    write_marks(path, [name for sample, plain in marked for name in (plain, plain if images else sample.name)])
 
 
 def writer(path: Path, format: str | None = None) -> Format:
@@ -142,7 +157,9 @@ def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) 
         if sample.path is None and sample.image is None and sample.load_image is None:
             missing.append(sample.name)
         elif sample.path and sample.image is None and not (sample.load_image or sample.page or turning(sample.path)):
-            if not (target.exists() and target.samefile(sample.path)):
+            if LINKED in sample.extras and not target.exists():
+                link(sample.path, target)
+            elif not (target.exists() and target.samefile(sample.path)):
                 with whole_file(target) as partial:
                     shutil.copyfile(sample.path, partial)
         elif sample.path and target.exists() and target.samefile(sample.path):

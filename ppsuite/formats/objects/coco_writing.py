@@ -1,9 +1,10 @@
 """Writing COCO JSON: a list of results for predictions, else a whole data set."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import count
+from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from ppsuite.files import whole_file
 from ppsuite.formats.objects.exporting import (
+    classes_of,
     drawn_rings,
     image_ids,
     known_size,
@@ -39,8 +41,6 @@ def without_collector() -> Iterator[None]:
 
 @without_collector()
 def write(dataset: Dataset, path: Path, images: bool) -> list[str]:
-    from pydantic_core import to_json  # several times as fast as the json module
-
     dataset, notes = objects_of(dataset)
     groups = [sample.instances for sample in dataset.samples if sample.instances is not None]
     scored = any(found.scores is not None for found in groups) and all(f.scores is not None for f in groups if f)
@@ -49,8 +49,30 @@ def write(dataset: Dataset, path: Path, images: bool) -> list[str]:
     categories = _categories(dataset)
     document = (_results if results else _data_set)(dataset, names, categories)
     with whole_file(path) as partial:
-        partial.write_bytes(to_json(document, fallback=lambda value: value.tolist(), inf_nan_mode="null"))
+        partial.write_bytes(_json(document))
     return notes + more
+
+
+@without_collector()
+def write_subsets(dataset: Dataset, subsets: Mapping[Path, Iterable[int]]) -> None:
+    """A file for each set of places in a data set of objects. Overlapping subsets, such as folds, are encoded once."""
+    dataset = replace(dataset, classes=classes_of(dataset))
+    document = _data_set(dataset, [sample.name for sample in dataset.samples], _categories(dataset))
+    images, annotations = document["images"], iter(document.pop("annotations"))
+    encoded = [_json(list(islice(annotations, len(sample.instances or ()))))[1:-1] for sample in dataset.samples]
+    del annotations
+    for path, places in subsets.items():
+        chosen = [(images[place], encoded[place]) for place in places]
+        ids = {image["id"] for image, _ in chosen}
+        header = {key: _about(value, ids) for key, value in document.items()} | {"images": [i for i, _ in chosen]}
+        with whole_file(path) as partial, partial.open("wb") as file:
+            file.writelines([_json(header)[:-1], b',"annotations":[', b",".join(a for _, a in chosen if a), b"]}"])
+
+
+def _json(value: Any) -> bytes:
+    from pydantic_core import to_json  # several times as fast as the json module
+
+    return to_json(value, fallback=lambda array: array.tolist(), inf_nan_mode="null")
 
 
 def _categories(dataset: Dataset) -> list[dict[str, Any]]:

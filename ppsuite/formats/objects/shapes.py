@@ -216,6 +216,7 @@ def name_classes(dataset: Dataset, declared: Iterable[str] = ()) -> Dataset:
     """Set the classes: those declared, in their order, then the rest in the alphabet's."""
     seen = {label for sample in dataset.samples if sample.instances for label in sample.instances.labels}
     classes = list(dict.fromkeys(declared))
+    dataset.extras["declared_classes"] = classes
     dataset.classes = classes + sorted(seen.difference(classes, [VOID]))
     spellings = {name.casefold(): name for name in reversed(dataset.classes)}
     for name in dataset.classes[len(classes) :]:
