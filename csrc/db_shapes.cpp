@@ -39,7 +39,7 @@ std::vector<TextShape> find_db_shapes(const float* text, int width, int height, 
   std::vector<TextShape> shapes;
   for (const Region& region : aggregate(maps, {settings.text_threshold, settings.text_threshold}, labels.data())) {
     if (region.area < kLeastSide * kLeastSide) continue;
-    const Outline edge = trace_outline(labels.data(), text, settings.text_threshold, width, height, region.first);
+    const Outline edge = trace_text(maps, settings.text_threshold, region, labels.data());
     Ribbon ribbon = settings.rectangles ? Ribbon{} : fit_ribbon(edge);
     float score = region.foreground_score;
     if (ribbon.size() <= 2) {

@@ -1,6 +1,7 @@
 #include "page_reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "bidi.hpp"
@@ -14,7 +15,9 @@ constexpr size_t kMostStripBytes = 16 << 20;
 constexpr double kUnlikelyPenalty = 0.1;  // by which another way round must beat the likeliest
 constexpr double kNarrowLetter = 4.5;     // the most that a lone letter is taller than wide
 constexpr double kSquarish = 1.5;
-constexpr int kFewestVoters = 3;
+constexpr double kJoinedHeights = 1.6;  // the most that one part of a strip is taller than the next
+constexpr double kLegible = 0.7, kSureOfTall = 0.85, kClearLead = 0.01;  // of merit
+constexpr size_t kFewestVoters = 3;
 
 bool is_space(char32_t code) { return code == ' ' || code == 0xA0 || code == 0x3000; }
 
@@ -69,6 +72,17 @@ std::vector<Piece> split_words(const Reading& reading, const Ribbon& ribbon, dou
   return pieces;
 }
 
+// The detector's own outline is finer than a slice of the ribbon, where the two are the same word.
+void restore_outlines(const std::vector<Outline>& outlines, std::vector<Piece>& pieces) {
+  for (const Outline& outline : outlines) {
+    const Ribbon own = fit_ribbon(outline);
+    for (Piece& piece : pieces) {
+      const double apart = norm(space_rungs(own, 1)[0].middle() - space_rungs(piece.ribbon, 1)[0].middle());
+      if (pieces.size() == 1 || apart < 0.4 * ribbon_thickness(own)) piece.word.outline = outline;
+    }
+  }
+}
+
 std::vector<Word> in_reading_order(const std::vector<Piece>& pieces) {
   std::vector<Ribbon> ribbons;
   std::u32string all;
@@ -95,13 +109,27 @@ std::vector<Word> in_reading_order(const std::vector<Piece>& pieces) {
 
 PageReader::PageReader(const PictureView& picture, const std::vector<Outline>& outlines, const ReaderSettings& settings)
     : picture_(picture), settings_(settings) {
-  for (const Outline& outline : outlines) shapes_.push_back({outline, open_ring(picture, fit_ribbon(outline)), 0, {}});
+  std::vector<Ribbon> ribbons;
+  for (const Outline& outline : outlines) ribbons.push_back(fit_ribbon(outline));
+  const double longest = 0.7 * settings.max_width / std::max(settings.height, 1);
+  for (const std::vector<int>& chain : chain_words(ribbons, {settings.join_gap, kJoinedHeights})) {
+    for (size_t i = 0; i < chain.size();) {
+      Shape& shape = shapes_.emplace_back();
+      do {
+        shape.outlines.push_back(outlines[chain[i]]);
+        shape.ribbon.insert(shape.ribbon.end(), ribbons[chain[i]].begin(), ribbons[chain[i]].end());
+      } while (++i < chain.size() && aspect(shape.ribbon) + aspect(ribbons[chain[i]]) < longest);
+      if (shape.outlines.size() > 1) shape.ribbon = fit_ribbon(ribbon_outline(shape.ribbon));
+      shape.ribbon = open_ring(picture, shape.ribbon);
+    }
+  }
 }
 
 std::vector<Strip> PageReader::next_strips() {
-  for (; read_ == attempts_.size() && round_ < 3; ++round_) {
-    round_ == 0 ? plan_first_readings() : round_ == 1 ? plan_second_thoughts() : plan_turned_page();
-  }
+  constexpr std::array kRounds{&PageReader::plan_first_readings, &PageReader::plan_upside_down,
+                               &PageReader::plan_all_upside_down,
+                               &PageReader::plan_upright_letters, &PageReader::plan_turned_page};
+  while (read_ == attempts_.size() && round_ < kRounds.size()) (this->*kRounds[round_++])();
   std::vector<Strip> strips;
   for (size_t i = read_, bytes = 0; i < attempts_.size() && bytes < kMostStripBytes; ++i) {
     const Ribbon ribbon = ribbon_of(attempts_[i]);
@@ -130,16 +158,40 @@ void PageReader::plan_first_readings() {
   for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) plan(i, 0);
 }
 
-void PageReader::plan_second_thoughts() {
+// Level text is nearly always the right way up. Vertical text and rings may run either way.
+void PageReader::plan_upside_down() {
   for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) {
     Shape& shape = shapes_[i];
     const double ratio = aspect(shape.ribbon);
-    // Drawn towards even odds, since a recogniser is often sure of one wrong letter.
-    const bool is_open = is_steep(shape.ribbon) || curls_round(shape.ribbon);
-    if (confidence(attempts_[i].reading, ratio, is_open ? 0.5 : 0) >= settings_.sure) continue;
-    if (is_open || ratio > kSquarish) plan(i, 2);
-    if (is_open) shape.likeliest_turns = -1;
+    const bool either_way = is_steep(shape.ribbon) || curls_round(shape.ribbon);
+    if (either_way) shape.likeliest_turns = -1;
+    if (either_way || (ratio > kSquarish && confidence(attempts_[i].reading, ratio) < settings_.sure)) plan(i, 2);
+  }
+}
+
+// Some recognisers read upside-down text with confidence, and nearly right. If much of what was tried read better
+// turned round, the page may be, so the rest is tried too.
+void PageReader::plan_all_upside_down() {
+  double tried = 0, turned = 0;
+  for (const Shape& shape : shapes_) {
+    if (shape.attempts.size() < 2 || shape.likeliest_turns != 0) continue;
+    const Attempt* winner = clear_winner(shape);
+    tried += winner ? ribbon_length(shape.ribbon) : 0;
+    turned += winner && winner->turns == 2 ? ribbon_length(shape.ribbon) : 0;
+  }
+  if (turned <= tried / 2 || shapes_.size() < kFewestVoters) return;
+  for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) {
+    if (aspect(shapes_[i].ribbon) > kSquarish) plan(i, 2);
+  }
+}
+
+// A tall outline that reads badly both ways may hold stacked letters, or a single narrow one.
+void PageReader::plan_upright_letters() {
+  for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) {
+    Shape& shape = shapes_[i];
+    const double ratio = aspect(shape.ribbon);
     if (!is_steep(shape.ribbon) || curls_round(shape.ribbon)) continue;
+    if (confidence(best_of(shape).reading, ratio, 1) >= kSureOfTall) continue;
     const int downwards = heading(shape.ribbon).y > 0 ? 0 : 2;
     plan(i, downwards, true);
     if (ratio < kNarrowLetter) plan(i, shape.likeliest_turns = (downwards + 3) % 4);
@@ -150,12 +202,10 @@ void PageReader::plan_second_thoughts() {
 void PageReader::plan_turned_page() {
   std::vector<Ribbon> voters;
   for (const Shape& shape : shapes_) {
-    const Attempt& best = best_of(shape);
-    const Ribbon ribbon = ribbon_of(best);
-    if (!best.stacked && best.reading.size() >= 3 && confidence(best.reading, aspect(ribbon)) > 0.75) voters.push_back(ribbon);
+    if (const Attempt* winner = clear_winner(shape)) voters.push_back(ribbon_of(*winner));
   }
   const Vertex page = page_direction(voters);
-  if (voters.size() < kFewestVoters || page.x > 0.7) return;
+  if (shapes_.size() < kFewestVoters || page.x > 0.7) return;
   for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) {
     for (int turns = 0; turns < 4; ++turns) {
       const Ribbon turned = turn_ribbon(shapes_[i].ribbon, turns);
@@ -166,13 +216,26 @@ void PageReader::plan_turned_page() {
 
 Ribbon PageReader::ribbon_of(const Attempt& attempt) const { return turn_ribbon(shapes_[attempt.shape].ribbon, attempt.turns); }
 
-const PageReader::Attempt& PageReader::best_of(const Shape& shape) const {
-  const auto merit = [&](int place) {
+// A recogniser is often sure of one wrong letter, so short readings count for less.
+double PageReader::merit(const Attempt& attempt) const { return confidence(attempt.reading, aspect(ribbon_of(attempt)), 1); }
+
+// The legible reading of several letters in a row that beats all others, if there is one.
+const PageReader::Attempt* PageReader::clear_winner(const Shape& shape) const {
+  for (int place : shape.attempts) {
     const Attempt& attempt = attempts_[place];
-    const bool is_likeliest = attempt.turns == shape.likeliest_turns && !attempt.stacked;
-    return confidence(attempt.reading, aspect(ribbon_of(attempt)), 1) + (is_likeliest ? kUnlikelyPenalty : 0);
+    const auto trails = [&](int other) { return other == place || merit(attempts_[other]) + kClearLead < merit(attempt); };
+    const bool is_legible = !attempt.stacked && attempt.reading.size() >= 3 && merit(attempt) > kLegible;
+    if (is_legible && std::all_of(shape.attempts.begin(), shape.attempts.end(), trails)) return &attempt;
+  }
+  return nullptr;
+}
+
+const PageReader::Attempt& PageReader::best_of(const Shape& shape) const {
+  const auto worth = [&](int place) {
+    const Attempt& attempt = attempts_[place];
+    return merit(attempt) + (attempt.turns == shape.likeliest_turns && !attempt.stacked ? kUnlikelyPenalty : 0);
   };
-  return attempts_[*std::max_element(shape.attempts.begin(), shape.attempts.end(), [&](int a, int b) { return merit(a) < merit(b); })];
+  return attempts_[*std::max_element(shape.attempts.begin(), shape.attempts.end(), [&](int a, int b) { return worth(a) < worth(b); })];
 }
 
 std::vector<Word> PageReader::words() const {
@@ -181,7 +244,7 @@ std::vector<Word> PageReader::words() const {
     if (shape.attempts.empty()) continue;
     const Attempt& best = best_of(shape);
     std::vector<Piece> pieces = split_words(best.reading, ribbon_of(best), std::max(settings_.margin, 0.0));
-    if (pieces.size() == 1) pieces[0].word.outline = shape.outline;
+    if (pieces.size() == shape.outlines.size()) restore_outlines(shape.outlines, pieces);
     for (Piece& piece : pieces) {
       for (Vertex& p : piece.word.outline) p = {std::clamp<double>(p.x, 0, picture_.width), std::clamp<double>(p.y, 0, picture_.height)};
       if (piece.word.score >= settings_.min_score) kept.push_back(std::move(piece));

@@ -18,8 +18,9 @@ using Reading = std::vector<Glyph>;  // from left to right
 struct ReaderSettings {
   int height = 32, max_width = 3200;  // of a strip
   double margin = 0;                  // round each outline, as a share of its thickness
+  double join_gap = -1;               // outlines nearer than this many heights, end to end, are read as one strip
   float min_score = 0;                // of a word that is kept
-  float sure = 0.9f;                  // level text that is read with this confidence is not tried upside down
+  float sure = 0.95f;                 // level text that is read with this confidence is not tried upside down
 };
 
 struct Word {
@@ -52,16 +53,20 @@ class PageReader {
     Reading reading;
   };
   struct Shape {
-    Outline outline;
+    std::vector<Outline> outlines;  // of its parts
     Ribbon ribbon;
     int likeliest_turns = 0;
     std::vector<int> attempts;
   };
 
   void plan_first_readings();
-  void plan_second_thoughts();
+  void plan_upside_down();
+  void plan_all_upside_down();
+  void plan_upright_letters();
   void plan_turned_page();
   void plan(int shape, int turns, bool stacked = false);
+  double merit(const Attempt& attempt) const;
+  const Attempt* clear_winner(const Shape& shape) const;
   const Attempt& best_of(const Shape& shape) const;
   Ribbon ribbon_of(const Attempt& attempt) const;
 
@@ -70,7 +75,7 @@ class PageReader {
   std::vector<Shape> shapes_;
   std::vector<Attempt> attempts_;
   size_t read_ = 0;  // attempts that have their reading
-  int round_ = 0;
+  size_t round_ = 0;
 };
 
 }  // namespace ppsuite

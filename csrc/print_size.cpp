@@ -16,7 +16,6 @@ constexpr int kLeastLetter = 4, kLargestLetter = 96;
 constexpr int kRowLetters = 4;
 
 constexpr int kFewestLetters = 30, kPageLetters = 300;
-constexpr double kWantedHeight = 11;  // of a small letter in the network's input, which makes type of about 20 pixels
 constexpr double kMostEnlargement = 2.5;
 constexpr double kMostInputPixels = 12e6;
 constexpr double kHugeText = 96;  // in input pixels: a detector may find only fragments of it
@@ -168,12 +167,12 @@ PrintSize measure_print(const PictureView& picture) {
   return {static_cast<int>(heights.size()), static_cast<double>(*small) * step};
 }
 
-std::vector<double> working_scales(const PictureView& picture, double own_scale) {
+std::vector<double> working_scales(const PictureView& picture, double own_scale, double letter_height) {
   own_scale = std::min(own_scale, kMostEnlargement);
   const PrintSize print = measure_print(picture);
   if (print.letters < kFewestLetters) return {own_scale};
   const double affordable = std::sqrt(kMostInputPixels / picture.width / picture.height);
-  const double scale = std::min({kWantedHeight / print.height, kMostEnlargement, affordable});
+  const double scale = std::min({letter_height / print.height, kMostEnlargement, affordable});
   if (scale > 1.5 * own_scale) return {scale, own_scale};
   return {print.letters >= kPageLetters ? scale : std::max(scale, own_scale)};
 }

@@ -15,9 +15,10 @@ struct PrintSize {
 // Looks at ink alone, dark or light, in rows that run across or down. Linear in pixels.
 PrintSize measure_print(const PictureView& picture);
 
-// The scales at which to detect, given the one that the detector's size policy chose.
+// The scales at which to detect, given the one that the detector's size policy chose,
+// and the height in its input at which it best finds small letters.
 // A second, if any, is coarser and serves only for text too large for the first.
-std::vector<double> working_scales(const PictureView& picture, double own_scale);
+std::vector<double> working_scales(const PictureView& picture, double own_scale, double letter_height);
 
 // The places of the `coarse` outlines to add to those found at the finer `scale`, and of the `fine` ones to keep.
 struct ScaleChoice {

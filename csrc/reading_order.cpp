@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kParallel = 0.94;  // the cosine of 20 degrees
-constexpr double kWordGap = 0.9;
+constexpr Closeness kPhrase{0.9, 2.5};
 constexpr double kGutter = 0.6;
 constexpr double kProse = 8;       // the least width of a line of running text
 constexpr int kColumnLines = 3;    // the fewest of those on each side of a gutter
@@ -53,52 +53,6 @@ End end_of(const Ribbon& word, bool last, Vertex page) {
   // The slope of a short word is unsure.
   const bool is_level = dot(forward, page) > kParallel && ribbon_length(word) < 4 * ribbon_thickness(word);
   return {rung.middle(), is_level ? page : forward, norm(rung.bottom - rung.top)};
-}
-
-// Chains of words that follow one another closely, along a line or a curve. The best links are made first.
-Lines chain_words(const std::vector<Ribbon>& words, Vertex page) {
-  const int count = static_cast<int>(words.size());
-  std::vector<End> starts;
-  std::vector<std::pair<double, int>> by_depth;
-  for (int i = 0; i < count; ++i) {
-    starts.push_back(end_of(words[i], false, page));
-    by_depth.emplace_back(wedge(page, starts[i].point), i);
-  }
-  std::sort(by_depth.begin(), by_depth.end());
-  std::vector<std::tuple<double, int, int>> links;
-  for (int i = 0; i < count; ++i) {
-    const End end = end_of(words[i], true, page);
-    const double depth = wedge(page, end.point), reach = 2.5 * end.height;
-    for (auto near = std::lower_bound(by_depth.begin(), by_depth.end(), std::pair{depth - reach, 0});
-         near != by_depth.end() && near->first < depth + reach; ++near) {
-      const End& start = starts[near->second];
-      const double height = std::max(end.height, start.height);
-      if (near->second == i || dot(end.forward, start.forward) < 0.6 || height > 2.5 * std::min(end.height, start.height)) continue;
-      const Vertex forward = unit(end.forward + start.forward), step = start.point - end.point;
-      const double gap = dot(step, forward) / height, shift = std::abs(wedge(forward, step)) / height;
-      const bool advances = dot(start.point - starts[i].point, end.forward) > 0 || words[i].size() > 2;
-      if (advances && gap > -0.8 && gap < kWordGap && shift < 0.45) links.emplace_back(gap + 2 * shift, i, near->second);
-    }
-  }
-  std::sort(links.begin(), links.end());
-  std::vector<int> next(count, -1), other_end(count);
-  std::vector<bool> follows(count);
-  for (int i = 0; i < count; ++i) other_end[i] = i;
-  for (const auto& [cost, from, to] : links) {
-    if (next[from] >= 0 || follows[to] || other_end[from] == to) continue;  // the last would close a ring
-    next[from] = to;
-    follows[to] = true;
-    const int head = other_end[from], tail = other_end[to];
-    other_end[head] = tail;
-    other_end[tail] = head;
-  }
-  Lines chains;
-  for (int i = 0; i < count; ++i) {
-    if (follows[i]) continue;
-    chains.emplace_back();
-    for (int word = i; word >= 0; word = next[word]) chains.back().push_back(word);
-  }
-  return chains;
 }
 
 // A chain of words on the levelled page.
@@ -223,9 +177,55 @@ Vertex page_direction(const std::vector<Ribbon>& words) {
   return main_direction(chords);
 }
 
+Lines chain_words(const std::vector<Ribbon>& words, Closeness closeness) {
+  const Vertex page = page_direction(words);
+  const int count = static_cast<int>(words.size());
+  std::vector<End> starts;
+  std::vector<std::pair<double, int>> by_depth;
+  for (int i = 0; i < count; ++i) {
+    starts.push_back(end_of(words[i], false, page));
+    by_depth.emplace_back(wedge(page, starts[i].point), i);
+  }
+  std::sort(by_depth.begin(), by_depth.end());
+  std::vector<std::tuple<double, int, int>> links;
+  for (int i = 0; i < count; ++i) {
+    const End end = end_of(words[i], true, page);
+    const double depth = wedge(page, end.point), reach = 2.5 * end.height;
+    for (auto near = std::lower_bound(by_depth.begin(), by_depth.end(), std::pair{depth - reach, 0});
+         near != by_depth.end() && near->first < depth + reach; ++near) {
+      const End& start = starts[near->second];
+      const double height = std::max(end.height, start.height);
+      if (near->second == i || dot(end.forward, start.forward) < 0.6 || height > closeness.height_ratio * std::min(end.height, start.height)) continue;
+      const Vertex forward = unit(end.forward + start.forward), step = start.point - end.point;
+      const double gap = dot(step, forward) / height, shift = std::abs(wedge(forward, step)) / height;
+      const bool advances = dot(start.point - starts[i].point, end.forward) > 0 || words[i].size() > 2;
+      if (advances && gap > -0.8 && gap < closeness.gap && shift < 0.45) links.emplace_back(gap + 2 * shift, i, near->second);
+    }
+  }
+  std::sort(links.begin(), links.end());
+  std::vector<int> next(count, -1), other_end(count);
+  std::vector<bool> follows(count);
+  for (int i = 0; i < count; ++i) other_end[i] = i;
+  for (const auto& [cost, from, to] : links) {
+    if (next[from] >= 0 || follows[to] || other_end[from] == to) continue;  // the last would close a ring
+    next[from] = to;
+    follows[to] = true;
+    const int head = other_end[from], tail = other_end[to];
+    other_end[head] = tail;
+    other_end[tail] = head;
+  }
+  Lines chains;
+  for (int i = 0; i < count; ++i) {
+    if (follows[i]) continue;
+    chains.emplace_back();
+    for (int word = i; word >= 0; word = next[word]) chains.back().push_back(word);
+  }
+  return chains;
+}
+
 Lines order_lines(const std::vector<Ribbon>& words, bool right_to_left) {
   Vertex page = page_direction(words);
-  const Lines chains = chain_words(words, page);
+  const Lines chains = chain_words(words, kPhrase);
   // A phrase shows the skew far better than a word does, and the longer the better.
   Vertex sum{0, 0};
   for (const std::vector<int>& chain : chains) {

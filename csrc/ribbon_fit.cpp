@@ -132,6 +132,19 @@ Sections cut_sections(const Outline& unrolled) {
   return cuts;
 }
 
+// Where an end leans against the guide, the band has run out to its farther corner. It is cut back to the outline.
+Ribbon trimmed(const Ribbon& ribbon, const Outline& outline, double thickness) {
+  const auto overshoot = [&](const Rung& end, const Rung& inner) {
+    const Vertex outwards = unit(end.middle() - inner.middle());
+    double least = thickness / 2;
+    for (Vertex p : outline) {
+      if (norm(end.middle() - p) < 1.5 * thickness) least = std::min(least, dot(end.middle() - p, outwards));
+    }
+    return std::clamp(least / ribbon_length(ribbon), 0.0, 0.25);
+  };
+  return slice_ribbon(ribbon, overshoot(ribbon[0], ribbon[1]), 1 - overshoot(ribbon.back(), ribbon[ribbon.size() - 2]));
+}
+
 Band fit_band(const Outline& outline, const Guide& guide) {
   const Sections cuts = cut_sections(guide.unroll(outline));
   Numbers sizes(kStations);
@@ -152,24 +165,31 @@ Band fit_band(const Outline& outline, const Guide& guide) {
     band.middles.push_back(guide.to_picture({cuts.along(x), centres.back().y}));
   }
   if (centres.empty()) return {};
-  const int degree = aspect < 3 ? 1 : static_cast<int>(std::min(1.5 + aspect / 3, 8.0));
-  const Numbers centre = fit_polynomial(centres, degree), half = fit_polynomial(halves, 1);
+  const int degree = aspect < 3 ? 1 : static_cast<int>(std::min(1.5 + aspect / 2.5, 8.0));
+  const Numbers centre = fit_polynomial(centres, degree);
+  const auto on_centre = [&](double x, double offset = 0) { return guide.to_picture({cuts.along(x), value_at(centre, x) + offset}); };
+  const auto down_at = [&](double x) { return clockwise_of(unit(on_centre(x + 1e-3) - on_centre(x - 1e-3))); };
+  Numbers shifts;
+  for (size_t i = 0; i < centres.size(); ++i) {
+    const double x = centres[i].x, lean = std::abs(dot(down_at(x), on_centre(x, 1) - on_centre(x)));
+    halves[i].y *= lean;  // sections are square to the guide, and rungs to the middle
+    shifts.push_back(lean * (centres[i].y - value_at(centre, x)));
+  }
+  const Numbers half = fit_polynomial(halves, 1);
   if (centre.empty() || half.empty()) return {};
   double above = 0, below = 0;  // by which the outline stands out of the fit
-  for (size_t i = 0; i < centres.size(); ++i) {
-    const double shift = centres[i].y - value_at(centre, centres[i].x), excess = halves[i].y - value_at(half, halves[i].x);
-    above = std::max(above, excess - shift);
-    below = std::max(below, excess + shift);
+  for (size_t i = 0; i < halves.size(); ++i) {
+    const double excess = halves[i].y - value_at(half, halves[i].x);
+    above = std::max(above, excess - shifts[i]);
+    below = std::max(below, excess + shifts[i]);
   }
 
   const int steps = static_cast<int>(std::clamp(3 * aspect, 8.0, 64.0));
-  const auto on_centre = [&](double x, double offset) { return guide.to_picture({cuts.along(x), value_at(centre, x) + offset}); };
   for (int i = 0; i <= steps; ++i) {
     const double x = 2.0 * i / steps - 1, reach = std::max(value_at(half, x), thickness / 5);
-    const Vertex point = on_centre(x, 0), down = clockwise_of(unit(on_centre(x + 1e-3, 0) - on_centre(x - 1e-3, 0)));
-    const double slope = std::abs(dot(down, on_centre(x, 1) - point));  // sections are cut square to the guide only
-    band.ribbon.push_back({point - down * (slope * (reach + above)), point + down * (slope * (reach + below))});
+    band.ribbon.push_back({on_centre(x) - down_at(x) * (reach + above), on_centre(x) + down_at(x) * (reach + below)});
   }
+  band.ribbon = trimmed(band.ribbon, outline, thickness);
   band.area = ribbon_length(band.ribbon) * ribbon_thickness(band.ribbon);
   return band;
 }

@@ -6,20 +6,19 @@
 #include "vertex_math.hpp"
 
 namespace ppsuite {
-namespace {
 
-// The outer edge of a ring of text would be a disc. A slit from its hole down to its foot lets the edge run inside too.
-bool slit_ring(const Region& region, const Outline& edge, int width, int32_t* labels) {
+Outline trace_text(const AggregationMaps& maps, float threshold, const Region& region, int32_t* labels) {
+  const auto trace = [&] { return trace_outline(labels, maps.foreground, threshold, maps.width, maps.height, region.first); };
+  const Outline edge = trace();
   const int32_t label = labels[region.first];
   const int x = (region.left + region.right) / 2, centre = (region.top + region.bottom) / 2;
-  if (labels[centre * width + x] == label || signed_area(edge) < 1.2 * region.area + edge.size() / 2.0) return false;
+  const bool is_hollow = signed_area(edge) > 1.2 * region.area + edge.size() / 2.0;
+  if (!is_hollow || labels[centre * maps.width + x] == label) return edge;
   for (int y = centre; y < region.bottom; ++y) {
-    if (labels[y * width + x] == label) labels[y * width + x] = 0;
+    if (labels[y * maps.width + x] == label) labels[y * maps.width + x] = 0;
   }
-  return true;
+  return trace();
 }
-
-}  // namespace
 
 std::vector<TextShape> find_text_shapes(const AggregationMaps& maps, const TextShapeSettings& settings) {
   constexpr double kTolerance = 0.25;  // map pixels
@@ -28,12 +27,7 @@ std::vector<TextShape> find_text_shapes(const AggregationMaps& maps, const TextS
   for (const Region& region : aggregate(maps, settings.aggregation, labels.data())) {
     const float score = region.foreground_score + settings.kernel_share * (region.kernel_score - region.foreground_score);
     if (region.area < settings.min_area || !(score >= settings.min_score)) continue;
-    const auto trace = [&] {
-      return trace_outline(labels.data(), maps.foreground, settings.aggregation.foreground_threshold, maps.width,
-                           maps.height, region.first);
-    };
-    Outline outline = trace();
-    if (!settings.rectangles && slit_ring(region, outline, maps.width, labels.data())) outline = trace();
+    Outline outline = trace_text(maps, settings.aggregation.foreground_threshold, region, labels.data());
     if (!settings.rectangles) outline = simplify_outline(outline, kTolerance);
     for (Vertex& vertex : outline) vertex = {vertex.x * settings.scale_x, vertex.y * settings.scale_y};
     if (settings.rectangles) outline = smallest_rectangle(outline);

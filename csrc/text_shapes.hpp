@@ -23,6 +23,10 @@ struct TextShape {
   float score;
 };
 
+// A region's edge, in map pixels. That of a ring of text would be a disc, so a ring is first slit, in `labels`, from
+// its hole down to its foot. The edge then runs round the inside too.
+Outline trace_text(const AggregationMaps& maps, float threshold, const Region& region, int32_t* labels);
+
 std::vector<TextShape> find_text_shapes(const AggregationMaps& maps, const TextShapeSettings& settings);
 
 }  // namespace ppsuite

@@ -1,5 +1,6 @@
 """From a picture to its text: a detector, a recogniser, and the reading order."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,15 @@ from ppsuite.runtime.model import Model
 from ppsuite.runtime.predictor import Predictor
 from ppsuite.tasks.textrec.decode import Decoder
 
-THRESHOLD = 0.5  #: the least mean probability of a word's characters
-
-#: By whether the detector, and then the recogniser, is PP-OCR's. Its outlines are loose, and it expects loose strips.
-_MARGINS = {(False, False): 0.05, (False, True): 0.15, (True, False): -0.05, (True, True): 0.0}
+#: By whether the detector, and then the recogniser, is PP-OCR's. Its detectors outline whole lines, loosely.
+_CUTTINGS = {
+    (False, False): Cutting(margin=0.05, min_score=0.6),
+    (False, True): Cutting(margin=0.1, join_gap=0.5, min_score=0.8),
+    (True, False): Cutting(margin=-0.05, min_score=0.6),
+    (True, True): Cutting(min_score=0.7),
+}
+#: By the first of those: the height at which small letters are best found. Our maps have a quarter of the resolution.
+_LETTER_HEIGHTS = {False: 11, True: 8}
 
 
 class Ocr(Model):
@@ -35,16 +41,15 @@ class Ocr(Model):
     metrics = ("ocr",)
     classes = ("text",)
 
-    def __init__(self, detector: Predictor, recogniser: Predictor, threshold: float = THRESHOLD) -> None:
+    def __init__(self, detector: Predictor, recogniser: Predictor, threshold: float | None = None) -> None:
         assert isinstance(recogniser.decoder, Decoder)
         self.detector, self.recogniser, self.decoder = detector, recogniser, recogniser.decoder
         self.workers = detector.workers
-        self.cutting = Cutting(
-            height=recogniser.spec.size.size,
-            max_width=recogniser.spec.size.max_side or MAX_WIDTH,
-            margin=_MARGINS[detector.spec.network == ppocr.NETWORK, recogniser.spec.network == ppocr.NETWORK],
-            min_score=threshold,
-        )
+        pair = detector.spec.network == ppocr.NETWORK, recogniser.spec.network == ppocr.NETWORK
+        self.letter_height, size = _LETTER_HEIGHTS[pair[0]], recogniser.spec.size
+        self.cutting = replace(_CUTTINGS[pair], height=size.size, max_width=size.max_side or MAX_WIDTH)
+        if threshold is not None:
+            self.cutting = replace(self.cutting, min_score=threshold)
 
     def label(self, image: NDArray[Any]) -> Sample:
         if image.dtype != np.uint8 or image.shape[2] != 1:
@@ -55,7 +60,7 @@ class Ocr(Model):
         """The outlines of the text, found at the scale that the picture's print calls for."""
         height, width = image.shape[:2]
         resized = self.detector.spec.size.frame(width, height).resized
-        scale, *coarser = working_scales(image, max(resized) / max(width, height))
+        scale, *coarser = working_scales(image, max(resized) / max(width, height), self.letter_height)
         outlines = self._detect_at(image, scale)
         return join_scales(outlines, self._detect_at(image, coarser[0]), scale) if coarser else outlines
 

@@ -20,7 +20,7 @@ cdef extern from "print_size.hpp" namespace "ppsuite" nogil:
         vector[int] fine, coarse
 
     PrintSize measure_print(const PictureView&) except +
-    vector[double] working_scales(const PictureView&, double) except +
+    vector[double] working_scales(const PictureView&, double, double) except +
     ScaleChoice choose_between_scales(const vector[Outline]&, const vector[Outline]&, double) except +
 
 cdef extern from "page_reader.hpp" namespace "ppsuite" nogil:
@@ -30,7 +30,7 @@ cdef extern from "page_reader.hpp" namespace "ppsuite" nogil:
 
     cdef cppclass ReaderSettings:
         int height, max_width
-        double margin
+        double margin, join_gap
         float min_score, sure
 
     cdef cppclass Word:
@@ -84,11 +84,11 @@ def print_size(image):
     return measure_print(_picture(image))
 
 
-def scales(image, double own_scale):
+def scales(image, double own_scale, double letter_height):
     cdef PictureView picture = _picture(image)
     cdef vector[double] found
     with nogil:
-        found = working_scales(picture, own_scale)
+        found = working_scales(picture, own_scale, letter_height)
     return found
 
 
@@ -102,7 +102,7 @@ def read(image, polygons, recognise, options):
     cdef vector[Outline] outlines = _outlines(polygons)
     cdef ReaderSettings settings
     settings.height, settings.max_width, settings.margin = options.height, options.max_width, options.margin
-    settings.min_score, settings.sure = options.min_score, options.sure
+    settings.join_gap, settings.min_score, settings.sure = options.join_gap, options.min_score, options.sure
     cdef vector[Strip] strips
     cdef vector[Word] words
     cdef PageReader* reader

@@ -103,7 +103,7 @@ def _load_ocr(
     threshold: float | None,
     passes: Passes,
 ) -> Model:
-    from ppsuite.ocr import THRESHOLD, Ocr
+    from ppsuite.ocr import Ocr
 
     if threshold is not None and not 0 <= threshold <= 1:
         raise UserError(f"--threshold must be from 0 to 1, not {threshold}.")
@@ -111,7 +111,7 @@ def _load_ocr(
     if passes.tile is not None:
         raise UserError("`ocr` chooses its working resolution and tiles large pages by itself, so drop --tile.")
     detector, recogniser = load_predictor(parts[0], hardware, passes=passes), load_predictor(parts[1], hardware)
-    return Ocr(detector, recogniser, THRESHOLD if threshold is None else threshold)
+    return Ocr(detector, recogniser, threshold)
 
 
 def _ocr_part(part: str, model: ModelName | None) -> ModelFolder:

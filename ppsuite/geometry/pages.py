@@ -33,8 +33,9 @@ class Cutting:
     height: int = 32
     max_width: int = 3200
     margin: float = 0.0  #: round each outline, as a share of its thickness
+    join_gap: float = -1.0  #: outlines nearer than this many heights, end to end, are read as one strip
     min_score: float = 0.0
-    sure: float = 0.9  #: level text that is read with this confidence is not tried upside down
+    sure: float = 0.95  #: level text that is read with this confidence is not tried upside down
 
 
 #: From strips to the glyphs of each, from left to right.
@@ -65,12 +66,12 @@ def mirrored(text: str) -> str:
     return text if text.isascii() else strips.logical(text)
 
 
-def working_scales(image: NDArray[np.uint8], own_scale: float) -> list[float]:
-    """The scale to detect at: the detector's own, unless the picture holds print that needs another.
+def working_scales(image: NDArray[np.uint8], own_scale: float, letter_height: float) -> list[float]:
+    """The scale to detect at: the detector's own, unless there is print, whose small letters get `letter_height`.
 
     A second scale, if any, is coarser and serves only for text too large for the first.
     """
-    return strips.scales(np.ascontiguousarray(image), own_scale)
+    return strips.scales(np.ascontiguousarray(image), own_scale, letter_height)
 
 
 def join_scales(fine: Sequence[NDArray[Any]], coarse: Sequence[NDArray[Any]], scale: float) -> list[NDArray[Any]]:

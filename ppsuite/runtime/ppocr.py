@@ -18,6 +18,7 @@ NETWORK = {"name": "ppocr"}
 _MAX_CONFIG_BYTES = 16 << 20
 _MAX_DETECTOR_SIDE = 4000
 _MAX_STRIP_WIDTH = 3200
+_LEAST_STRIP_WIDTH = 160  # with less padding these models read worse; PaddleOCR's 320 takes half as long again
 
 Fields = dict[str, Any]
 
@@ -82,8 +83,14 @@ def _recogniser(steps: Fields, post: Fields) -> Fields:
         raise TypeError("character_dict is not a list")
     return {
         "task": "textrec",
-        # PaddleOCR pads every strip to 320 pixels, which for a short word is mostly waste.
-        "size": SizePolicy(side="height", size=round(height), max_side=_MAX_STRIP_WIDTH, multiple=16, pad=True),
+        "size": SizePolicy(
+            side="height",
+            size=round(height),
+            max_side=_MAX_STRIP_WIDTH,
+            multiple=16,
+            pad=True,
+            min_width=_LEAST_STRIP_WIDTH,
+        ),
         "scaling": Scaling(colour=_colour(steps), mean=(0.5,), std=(0.5,)),
         "outputs": ("probabilities",),
         "decoder": {"kind": "ctc", "read_padding": True},
