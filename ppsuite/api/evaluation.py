@@ -8,11 +8,11 @@ from typing import Any
 from ppsuite import formats, metrics
 from ppsuite.api.loading import ModelName, load
 from ppsuite.api.results import Results
+from ppsuite.curation.check import require_pictures
 from ppsuite.errors import UserError
 from ppsuite.progress import track
 from ppsuite.runtime.model import Model
 from ppsuite.runtime.prediction import Prediction
-from ppsuite.training.data import require_pictures
 
 log = logging.getLogger(__name__)
 

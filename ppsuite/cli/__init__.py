@@ -7,9 +7,10 @@ from typing import Any, NoReturn
 
 from typer import Typer
 
-from ppsuite.cli import doctor, evaluate, export, predict, train
+from ppsuite.cli import curation, doctor, evaluate, export, predict, train
 from ppsuite.cli.convert import convert
 from ppsuite.cli.crops import crops
+from ppsuite.cli.fuse import fuse
 from ppsuite.cli.ocr import ocr
 from ppsuite.cli.score import score
 from ppsuite.cli.synth import synth
@@ -25,9 +26,15 @@ COMMANDS: list[Callable[..., None]] = [
     train.recipes,
     doctor.doctor,
     score,
+    fuse,
 ]
 DATA_COMMANDS: list[Callable[..., None]] = [
+    curation.check,
+    curation.report,
     convert,
+    curation.folds,
+    curation.pseudo,
+    curation.review,
     crops,
     synth,
 ]

@@ -60,7 +60,7 @@ def convert(
     with files_beside(out, written) if is_file else whole_folder(out) as folder:
         notes = write_parts(alike, folder / out.name if is_file else folder, target.name, images and pictured)
     notes += ["No image was found, so only the labels were written."] * (images and not pictured)
-    counts = {name: _counts(dataset) for name, dataset in parts.items()}
+    counts = {name: counts_of(dataset) for name, dataset in parts.items()}
     warnings = sum(len(dataset.problems) for dataset in parts.values())
     return Conversion(next(iter(parts.values())).format, target.name, written, counts, warnings, notes)
 
@@ -93,7 +93,7 @@ def with_shared_classes(parts: dict[str, Dataset], pixel_size: float | None = No
     }
 
 
-def _counts(dataset: Dataset) -> dict[str, int]:
+def counts_of(dataset: Dataset) -> dict[str, int]:
     return {
         "images": len(dataset),
         "objects": sum(len(sample.instances or ()) for sample in dataset.samples),

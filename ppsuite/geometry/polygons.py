@@ -36,6 +36,11 @@ def is_simple(polygons: Sequence[Points]) -> NDArray[np.bool_]:
     return shapely.is_valid(found) & ~shapely.is_empty(found)
 
 
+def crosses_itself(polygons: Sequence[Points]) -> NDArray[np.bool_]:
+    """Whether each has a loop of over a square pixel that runs the other way, or twice. Touching does not count."""
+    return np.abs(areas(polygons) - shapely.area(_rings(polygons))) > 1
+
+
 def areas(polygons: Sequence[Points]) -> NDArray[np.float64]:
     """The area that each covers.
 

@@ -5,11 +5,16 @@ import logging
 from pathlib import Path
 
 from ppsuite import formats
+from ppsuite.curation.check import also_in, require_trainable
 from ppsuite.errors import UserError
+from ppsuite.formats.matching import some
+from ppsuite.formats.provenance import is_model_labelled
 from ppsuite.records import Dataset, Kind
 from ppsuite.training.settings import Data
 
 log = logging.getLogger(__name__)
+
+_HELD_OUT = "held out of train"
 
 
 def require_data(data: Data) -> Path:
@@ -32,14 +37,15 @@ def read_parts(data: Data, kind: Kind) -> tuple[Dataset, Dataset]:
     elif data.use_val_part and "val" in source.parts and train.part == "train":
         val, chosen = _read(source, ("val",), f"{data.path}", "validate on"), "the val part"
     else:
-        (train, val), chosen = hold_out(train, data.val_fraction, data.max_val), "held out of train"
+        (train, val), chosen = hold_out(train, data.val_fraction, data.max_val), _HELD_OUT
+    train, val = _apart(train, val, chosen == _HELD_OUT)
     log.info("%s data: %d to train on, %d to validate on (%s)", source.format, len(train), len(val), chosen)
     return train, val
 
 
 def hold_out(dataset: Dataset, fraction: float, most: int) -> tuple[Dataset, Dataset]:
     """Split off a slice that depends on the pictures' names alone. Model-labelled pictures stay in training."""
-    candidates = [sample for sample in dataset.samples if not sample.extras.get("model_labelled")]
+    candidates = [sample for sample in dataset.samples if not is_model_labelled(sample)]
     candidates.sort(key=lambda sample: hashlib.sha256(Path(sample.name).name.encode(errors="replace")).digest())
     held = set(candidates[: min(round(fraction * len(candidates)), most, len(dataset) - 1)])
     return (
@@ -48,15 +54,17 @@ def hold_out(dataset: Dataset, fraction: float, most: int) -> tuple[Dataset, Dat
     )
 
 
-def require_pictures(dataset: Dataset) -> None:
-    """Refuse labels whose pictures are missing."""
-    missing = [s for s in dataset.samples if s.path is None and s.load_image is None and s.image is None]
-    if missing:
-        first = missing[0]
-        raise UserError(
-            f"{first.origin or 'The labels'}: the image {first.name} was not found ({len(missing)} of {len(dataset)} "
-            "are missing). Give the folder that holds both the images and the labels."
-        )
+def _apart(train: Dataset, val: Dataset, held_out: bool) -> tuple[Dataset, Dataset]:
+    """No validation picture is trained on, unless all are: that is a trial of whether the model can learn at all."""
+    if not (copies := also_in(train, val)):
+        return train, val
+    told = f"{len(copies)} of {len(val)} validation pictures are in train too (duplicate-across-parts): {some(copies)}."
+    if len(copies) == len(val):
+        log.warning("Warning: %s The scores will show only what the model has memorised.", told)
+        return train, val
+    log.warning("Warning: %s They are left out of validation.", told)
+    seen = set(copies)
+    return train.subset(train.samples + copies * held_out), val.subset(s for s in val.samples if s not in seen)
 
 
 def _read(source: formats.Source, wanted: tuple[str, ...], path: str, purpose: str) -> Dataset:
@@ -66,6 +74,4 @@ def _read(source: formats.Source, wanted: tuple[str, ...], path: str, purpose: s
     dataset = source.read(part)
     if not dataset.samples:
         raise UserError(f"{path} has no labelled pictures to {purpose}.")
-    require_pictures(dataset)
-    formats.require_sound(dataset)
-    return dataset
+    return require_trainable(dataset)
