@@ -12,12 +12,13 @@ class Conv(nn.Conv2D):
         self,
         inputs: int,
         outputs: int,
-        kernel: int = 1,
+        kernel: int | tuple[int, int] = 1,
         stride: int | tuple[int, int] = 1,
         groups: int = 1,
         bias: bool = True,
     ) -> None:
-        super().__init__(inputs, outputs, kernel, stride, (kernel - 1) // 2, groups=groups, bias_attr=bias and None)
+        padding = (kernel - 1) // 2 if isinstance(kernel, int) else [(side - 1) // 2 for side in kernel]
+        super().__init__(inputs, outputs, kernel, stride, padding, groups=groups, bias_attr=bias and None)
 
     def forward(self, x: Tensor) -> Tensor:
         if native.can_convolve(x, self):
@@ -32,7 +33,7 @@ class ConvBN(nn.Layer):
         self,
         inputs: int,
         outputs: int,
-        kernel: int = 3,
+        kernel: int | tuple[int, int] = 3,
         stride: int | tuple[int, int] = 1,
         groups: int = 1,
         act: ops.Activation = "relu",

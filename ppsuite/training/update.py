@@ -69,6 +69,7 @@ class Updater:
         unflatten(vector[: -len(signals)] / self.ranks.count, shared)
         return vector[-len(signals) :].tolist()
 
+    @paddle.no_grad()
     def apply(self, step: int, progress: float) -> None:
         """Step every learner, and the average."""
         gradients = [[parameter.grad for parameter in learner.parameters] for learner in self.learners.values()]

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +11,28 @@ from numpy.typing import NDArray
 from ppsuite.errors import UserError
 from ppsuite.geometry.ctc import Character, read_greedily
 from ppsuite.geometry.sizing import Frame
-from ppsuite.records import Sample
+from ppsuite.records import Dataset, Sample
 from ppsuite.runtime import decoder
 from ppsuite.runtime.spec import ModelSpec
+from ppsuite.tasks.textrec.alphabet import mirrored
 from ppsuite.tasks.textrec.settings import Decoding
 
 log = logging.getLogger(__name__)
+
+
+def is_tall(width: int, height: int) -> bool:
+    """Whether a crop's text may run up or down."""
+    return height > 1.25 * width
+
+
+def as_words(dataset: Dataset) -> Dataset:
+    """Word crops: the data set itself, or the straightened strips of its outlined text."""
+    if all(sample.instances is None for sample in dataset.samples):
+        return dataset
+    from ppsuite import formats
+    from ppsuite.curation.crops import word_crops
+
+    return formats.require_sound(word_crops(replace(dataset, problems=[])))
 
 
 class Decoder(decoder.Decoder):
@@ -46,8 +63,11 @@ class Decoder(decoder.Decoder):
         """The text, with the mean probability of its characters as extras["score"]."""
         characters = self.characters(outputs, frame)
         score = min(sum(character.probability for character in characters) / max(len(characters), 1), 1.0)
-        text = "".join(self.spec.classes[character.number - 1] for character in characters).strip()
+        text = mirrored("".join(self.spec.classes[character.number - 1] for character in characters).strip())
         return Sample("", text=text if score >= self.settings.threshold else "", extras={"score": score})
+
+    def adapt_truth(self, truth: Dataset) -> Dataset:
+        return as_words(truth)
 
 
 def _limited_to(chars: str, classes: Sequence[str]) -> NDArray[np.int32]:
