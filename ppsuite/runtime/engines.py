@@ -84,8 +84,11 @@ def _paddle(folder: ModelFolder, hardware: Hardware) -> Engine:
         config.enable_use_gpu(256, hardware.gpu)
     else:
         config.disable_gpu()
-        config.enable_mkldnn()
-        config.set_mkldnn_cache_capacity(_CACHED_SHAPES)
+        if folder.spec.onednn:
+            config.enable_mkldnn()
+            config.set_mkldnn_cache_capacity(_CACHED_SHAPES)
+        else:
+            config.disable_mkldnn()
         config.set_cpu_math_library_num_threads(hardware.threads)
     predictor = paddle.inference.create_predictor(config)
     lock = threading.Lock()  # a predictor is not safe to share

@@ -23,6 +23,7 @@ class ModelSpec(Settings):
     decoder: dict[str, Any]
     classes: tuple[str, ...] = ()  #: of instances; or a recogniser's characters
     semantic_classes: tuple[str, ...] = ()
+    onednn: bool = True  #: whether Paddle Inference may use oneDNN on a CPU
     provenance: dict[str, Any] = Field(default_factory=dict)
 
     def with_decoder(self, **changes: Any) -> "ModelSpec":

@@ -1,7 +1,11 @@
 """PaddleSeg's networks, trained, scored and exported as ours are."""
 
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
+import paddle
 from paddle import Tensor, nn
 
 from ppsuite.errors import UserError, unknown
@@ -24,6 +28,28 @@ class _Encoder(Backbone):
         return self.inner.state_dict()
 
 
+class BinMeans(nn.Layer):
+    """Adaptive average pooling as two matrix products. ONNX has no such pooling for maps of any size."""
+
+    def __init__(self, bins: int | Sequence[int]) -> None:
+        super().__init__()
+        self.rows, self.columns = (bins, bins) if isinstance(bins, int) else bins
+
+    def forward(self, x: Tensor) -> Tensor:
+        down, across = _bins(self.rows, paddle.shape(x)[2]), _bins(self.columns, paddle.shape(x)[3])
+        return paddle.matmul(paddle.matmul(down, x), across, transpose_y=True)
+
+
+def _bins(count: int, length: Tensor) -> Tensor:
+    """count x length: the share of each place in each bin's mean."""
+    places = paddle.arange(0, length, 1, "int64").astype("float32").unsqueeze(0) * count
+    starts = paddle.arange(count, dtype="float32").unsqueeze(1) * length.astype("float32")
+    inside = (places + count > starts).astype("float32") * (places < starts + length.astype("float32")).astype(
+        "float32"
+    )
+    return inside / inside.sum(axis=1, keepdim=True)
+
+
 class Borrowed(Segmenter):
     """The network's main output. Its auxiliary heads are not trained."""
 
@@ -43,6 +69,10 @@ class Borrowed(Segmenter):
         if shape.backbone is not None:
             arguments["backbone"], bands = _made(manager.BACKBONES, "backbone", shape.backbone, bands), {}
         self.model = _made(manager.MODELS, "model", str(shape.model), arguments | bands)
+        for parent in self.model.sublayers(include_self=True):
+            for name, layer in list(parent.named_children()):
+                if isinstance(layer, nn.AdaptiveAvgPool2D) and layer._output_size not in (1, (1, 1), [1, 1]):
+                    parent.add_sublayer(name, BinMeans(layer._output_size))
 
     @property
     def backbone(self) -> Backbone:
@@ -59,7 +89,8 @@ def _made(registry: Any, what: str, name: str, arguments: dict[str, Any]) -> nn.
     if name not in known:
         raise unknown(f"PaddleSeg {what}", name, known)
     try:
-        return known[name](**arguments)
+        with redirect_stdout(sys.stderr):  # it logs there
+            return known[name](**arguments)
     except (TypeError, ValueError, AssertionError, IndexError) as error:
         raise UserError(
             f"PaddleSeg cannot make {name}: {error}. Check network.backbone and network.options."

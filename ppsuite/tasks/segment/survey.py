@@ -35,6 +35,7 @@ def describe(recipe: Recipe, data: Dataset, init: ModelSpec | None = None) -> Mo
         decoder=recipe.decoder.changed(views=recipe.decoder.views or views).model_dump(),
         classes=layout.classes[1:] if layout.has_kernel else (),
         semantic_classes=layout.classes,
+        onednn=recipe.network.name != "paddleseg",  # it computes PP-LiteSeg wrongly, and prints to stdout
     )
 
 
