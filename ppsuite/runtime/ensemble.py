@@ -25,7 +25,8 @@ class Ensemble(Model):
 
     def label(self, image: NDArray[Any]) -> Sample:
         if all(_form(member) == _form(self.first) for member in self.members):
-            return Sweep([(member.engine, member.decoder) for member in self.members], image, self.first.passes).label()
+            networks = [(member.engine, member.decoder) for member in self.members]
+            return Sweep(networks, self.first.upright(image), self.first.passes).label()
         return self.first.decoder.merge([member.label(image) for member in self.members])
 
     def adapt_truth(self, truth: Dataset) -> Dataset:

@@ -1,8 +1,10 @@
 """What `ppsuite.load` returns: something to call on one picture, or to stream many through."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -15,6 +17,9 @@ from ppsuite.parallel import run_ahead
 from ppsuite.records import Dataset, Kind, Sample
 from ppsuite.runtime.inputs import Input, samples_of
 from ppsuite.runtime.prediction import Prediction
+
+_HUGE_PIXELS = 30_000_000
+_ONE_HUGE = threading.RLock()  # such pictures take turns, so that a folder of them needs little more memory than one
 
 
 class Model(ABC):
@@ -75,7 +80,8 @@ class Model(ABC):
     def _predict(self, sample: Sample) -> Prediction:
         image = sample.pixels()
         try:
-            found = self.label(image)
+            with _ONE_HUGE if image.shape[0] * image.shape[1] > _HUGE_PIXELS else nullcontext():
+                found = self.label(image)
         except ImageError as error:
             raise ImageError(f"{sample.name or 'The image'}: {error}") from error
         result = Prediction(**vars(found), semantic_classes=self.semantic_classes, pixel_size=self.pixel_size)

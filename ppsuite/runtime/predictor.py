@@ -39,6 +39,13 @@ class Predictor(Model):
         if set(self.spec.outputs) <= set(self.decoder.dense) and self._takes_several_runs(image):
             sweep = Sweep([(self.engine, self.decoder)], image, self.passes)
             return sweep.maps(), sweep.frame
+        return self._run(self.upright(image))
+
+    def upright(self, image: NDArray[Any]) -> NDArray[Any]:
+        """The picture, turned if the task reads it better so."""
+        return self.decoder.upright(image, self._run)
+
+    def _run(self, image: NDArray[Any]) -> tuple[Outputs, Frame]:
         planes, frame = self.prepare(image)
         return {
             name: output[0] for name, output in zip(self.spec.outputs, self.engine(planes[None]), strict=True)
@@ -46,7 +53,7 @@ class Predictor(Model):
 
     def label(self, image: NDArray[Any]) -> Sample:
         if self._takes_several_runs(image):
-            return Sweep([(self.engine, self.decoder)], image, self.passes).label()
+            return Sweep([(self.engine, self.decoder)], self.upright(image), self.passes).label()
         return self.decoder.decode(*self.infer(image))
 
     def adapt_truth(self, truth: Dataset) -> Dataset:

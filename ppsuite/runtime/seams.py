@@ -37,12 +37,12 @@ def join_tiles(
     scores = np.ones(len(pooled)) if pooled.scores is None else pooled.scores
     best = np.array([max(group, key=lambda i: (not cut[i], scores[i])) for group in groups], np.intp)
     joined = pooled[best]
-    for place in np.flatnonzero(cut[best]):
+    for place in np.flatnonzero(cut[best]).tolist():
         _unite(joined, place, pooled[groups[place]])
     return joined if not whole else _with_large(joined, cut[best], whole, sound)
 
 
-def _within(boxes: NDArray[Any], window: NDArray[Any]) -> NDArray[np.bool_]:
+def _within(boxes: NDArray[Any], window: NDArray[Any]) -> Any:
     return ((boxes[..., :2] >= window[..., :2]) & (boxes[..., 2:] <= window[..., 2:])).all(axis=-1)
 
 

@@ -78,7 +78,7 @@ class _Member:
         found = self.decoder.decode({key: outputs[key] for key in outputs if key not in self.decoder.dense}, frame)
         if found.instances is None:
             return found
-        back = placed(np.linalg.inv(matrix[:, :2]), matrix[:, 2], window[:2])
+        back = placed(matrix[:, :2].T, matrix[:, 2], window[:2])
         return replace(found, instances=warp_instances(found.instances, back, self.usual.original))
 
 

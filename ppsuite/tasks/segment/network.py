@@ -17,6 +17,7 @@ from ppsuite.tasks.segment.layout import Layout
 from ppsuite.tasks.segment.unets import BackboneUNet, ClassicUNet, Ternaus
 
 _LARGEST_INPUT = 12.0  # a hot pixel would otherwise swamp all that is near it
+_FEW_PLANES = 4  # with more, a loss at full resolution costs more than the network
 _START_LOGIT = -1.5  # most pixels are background
 
 
@@ -48,13 +49,13 @@ class Segmenter(Network):
 
 
 class UNet(Segmenter):
-    """Features at stride 2 give each of their four pixels its own logits: sharp edges, at a quarter of the cost."""
+    """With few classes, a feature at stride 2 gives each of its four pixels their own logits, for sharp edges."""
 
     def __init__(self, layout: Layout, body: nn.Layer) -> None:
         super().__init__(layout)
         self.body = body
-        self.cells = 4 if body.stride == 2 else 1
-        self.stride = 1 if body.stride == 2 else body.stride
+        self.cells = 4 if body.stride == 2 and len(layout.names) <= _FEW_PLANES else 1
+        self.stride = 1 if self.cells > 1 else body.stride
         self.head = Conv(body.width, len(layout.names) * self.cells)
         self.head.weight.set_value(0.3 * self.head.weight.numpy()[:: self.cells].repeat(self.cells, axis=0))
         self.head.bias.set_value(np.full(self.head.bias.shape, _START_LOGIT, np.float32))

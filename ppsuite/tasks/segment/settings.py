@@ -92,6 +92,7 @@ class Decoding(Settings):
 class Recipe(shared.Recipe):
     task: Literal["segment"] = "segment"
     output: Output = "semantic"
+    classes: tuple[str, ...] | None = None  #: names for a lone class, or for the values of masks, from 0
     network: Network = Network()
     size: SizePolicy = SizePolicy(pad=True)
     intensity: Intensity = Intensity()

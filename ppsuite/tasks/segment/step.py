@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from paddle import Tensor
 
 from ppsuite.drawing import colour_of, tint
-from ppsuite.errors import UserError
+from ppsuite.formats.semantic import is_background
 from ppsuite.images import to_rgb8
 from ppsuite.nn.losses import binary_cross_entropy, class_weights, cross_entropy, one_hot, recall_dice_loss
 from ppsuite.records import Dataset
@@ -18,7 +18,7 @@ from ppsuite.runtime.spec import ModelSpec
 from ppsuite.tasks.segment.layout import Layout
 from ppsuite.tasks.segment.network import build
 from ppsuite.tasks.segment.settings import Recipe
-from ppsuite.tasks.segment.survey import describe, pixel_counts
+from ppsuite.tasks.segment.survey import describe, labelled, pixel_counts
 from ppsuite.tasks.segment.targets import Crops
 from ppsuite.training import job
 from ppsuite.training.batches import Batch
@@ -35,7 +35,7 @@ _PIXEL_CHOICES = {"threshold": [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]}
 
 class Job(job.Job):
     def __init__(self, recipe: Recipe, data: Dataset, init: ModelSpec | None) -> None:
-        data = _labelled(data, recipe)
+        data = labelled(recipe, data)
         self.loss, self.spec = recipe.loss, describe(recipe, data, init)
         self.layout = layout = Layout.of(self.spec)
         self.network = network = build(self.spec)
@@ -57,7 +57,7 @@ class Job(job.Job):
         entropy, dice = self._sigmoid_losses(kernel, batch["kernel"], weight, weight)
         return {**self._class_losses(logits, batch, weight), "kernel": entropy + dice}
 
-    def _class_losses(self, logits: Tensor, batch: Batch, weight: NDArray[np.float32]) -> dict[str, Tensor]:
+    def _class_losses(self, logits: Tensor, batch: Batch, weight: NDArray[Any]) -> dict[str, Tensor]:
         if self.layout.is_softmax:
             entropy = cross_entropy(logits, batch["indices"], self.weights)
             truth = paddle.to_tensor(one_hot(batch["indices"], logits.shape[1]))
@@ -85,21 +85,10 @@ class Job(job.Job):
         for number, planes in enumerate(batch["images"]):
             picture = to_rgb8(planes[:3].transpose(1, 2, 0))
             tints = [(layer, colour_of(place)) for place, layer in enumerate(layers[number])]
+            del tints[: self.layout.is_softmax and is_background(self.layout.classes[0])]
             if self.layout.has_kernel:
                 tints += [(batch["kernel"][number, 0], (255, 0, 0)), (batch["contact"][number, 0], (255, 255, 0))]
             for strength, colour in [*tints, (1 - batch["counted"][number, 0], (0, 0, 255))]:
                 tint(picture, np.kron(strength, block), colour)
             pictures.append(picture)
         return pictures
-
-
-def _labelled(data: Dataset, recipe: Recipe) -> Dataset:
-    """The samples to learn from: those with objects or those with maps, whichever suit the output and exist."""
-    with_objects = [sample for sample in data.samples if sample.instances is not None]
-    with_maps = [sample for sample in data.samples if sample.has_semantic]
-    samples = with_objects or with_maps if recipe.output == "instances" else with_maps or with_objects
-    if not any(sample.has_semantic or sample.instances for sample in samples):
-        raise UserError(f"{recipe.data.path} has no masks or outlines to learn from.")
-    if len(samples) < len(data):
-        log.warning("Warning: %d of %d pictures have no mask, and are left out.", len(data) - len(samples), len(data))
-    return data.subset(samples)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from ppsuite.errors import ImageError, UserError
 from ppsuite.formats.semantic import is_background, rasterize, with_background
-from ppsuite.records import IGNORE_INDEX, Dataset, Sample
+from ppsuite.records import IGNORE_INDEX, Dataset, Instances, Sample, objects
 from ppsuite.runtime.scaling import Scaling, without_alpha
 from ppsuite.runtime.spec import ModelSpec
 from ppsuite.tasks.segment.layout import Layout
@@ -20,6 +21,46 @@ log = logging.getLogger(__name__)
 _LOOKED_AT = 32  # pictures
 _COUNTED = 200  # maps
 _SPAN_DEVIATIONS = 4  # a picture's span, in the units of the network's input
+
+
+def labelled(recipe: Recipe, data: Dataset) -> Dataset:
+    """The samples to learn from: those with objects or those with maps, whichever suit the output and exist."""
+    with_objects = [sample for sample in data.samples if sample.instances is not None]
+    with_maps = [sample for sample in data.samples if sample.has_semantic]
+    samples = with_objects or with_maps if recipe.output == "instances" else with_maps or with_objects
+    if not any(sample.has_semantic or sample.instances for sample in samples):
+        raise UserError(f"{recipe.data.path} has no masks or outlines to learn from.")
+    if len(samples) < len(data):
+        log.warning("Warning: %d of %d pictures have no mask, and are left out.", len(data) - len(samples), len(data))
+    data = data.subset(samples)
+    return data if recipe.classes is None else _named(data, list(recipe.classes), samples is with_maps)
+
+
+def _named(data: Dataset, given: list[str], from_maps: bool) -> Dataset:
+    """The data with the recipe's names for its classes."""
+    own = data.semantic_classes if from_maps else with_background(data.classes)
+    names = given if len(given) > 1 else with_background(given)
+    if len(set(names)) < max(len(names), 2):
+        raise UserError(f"classes={given} must name each class once.")
+    if own in (given, names):
+        return data
+    if from_maps and (len(own) == 2 or all(name.isdigit() for name in own[1:])):
+        for sample in data.samples if len(own) > len(names) else ():
+            values = np.unique(np.asarray(sample.semantic_map())).tolist()
+            if outside := [value for value in values if len(names) <= value != IGNORE_INDEX]:
+                raise UserError(
+                    f"{sample.origin or sample.name}: the mask holds the value {outside[0]}, outside the "
+                    f"{len(names)} classes that were given. Correct the mask, or name every class, from 0."
+                )
+        return replace(data, semantic_classes=names)
+    if not from_maps and len(own) == len(names) == 2:
+        samples = [replace(sample, instances=_relabelled(sample.instances, names[1])) for sample in data.samples]
+        return replace(data, samples=samples, classes=names[1:])
+    raise UserError(f"The labels name their classes already ({', '.join(own)}), so drop classes={given}.")
+
+
+def _relabelled(found: Instances | None, name: str) -> Instances | None:
+    return None if found is None else replace(found, labels=objects([name] * len(found)))
 
 
 def describe(recipe: Recipe, data: Dataset, init: ModelSpec | None = None) -> ModelSpec:
@@ -83,7 +124,7 @@ def _layout(recipe: Recipe, data: Dataset) -> Layout:
         classes = with_background(data.classes)
     else:
         classes = list(data.semantic_classes)
-        if np.ndim(mapped[0].semantic_map()) == 3:
+        if np.asarray(mapped[0].semantic_map()).ndim == 3:
             if output != "overlapping":
                 log.info("The masks come in a folder for each class, so each class gets a map of its own")
             return Layout("overlapping", tuple(classes))
@@ -104,11 +145,10 @@ def _scaling(recipe: Recipe, samples: Sequence[Sample], init: ModelSpec | None) 
         kinds.add((0 if plain else image.shape[2], image.dtype == np.uint8))
     bands, shallow = max(count for count, _ in kinds), all(is_8_bit for _, is_8_bit in kinds)
     colour: dict[str, Any] = {"colour": "bands", "channels": bands} if bands else {}
-    if mode == "auto" and init is not None and init.scaling.channels == (bands or 3):
-        scaling = init.scaling if shallow or init.scaling.mode == "percentile" else None
-    else:
-        scaling = None
-    if scaling is None and mode in ("auto", "imagenet") and shallow and not bands:
+    inherits = mode == "auto" and init is not None and init.scaling.channels == (bands or 3)
+    if inherits and init is not None and (shallow or init.scaling.mode == "percentile"):
+        scaling = init.scaling
+    elif mode in ("auto", "imagenet") and shallow and not bands:
         scaling = Scaling()
     elif mode == "imagenet":
         raise UserError(
@@ -116,7 +156,7 @@ def _scaling(recipe: Recipe, samples: Sequence[Sample], init: ModelSpec | None) 
         )
     elif mode == "dataset":
         scaling = _of_dataset(samples)
-    elif scaling is None:
+    else:
         percentiles = recipe.intensity.percentiles
         scaling = Scaling(**colour, mode="percentile", percentiles=percentiles, mean=(0,), std=(1 / _SPAN_DEVIATIONS,))
     for sample in samples if bands else ():

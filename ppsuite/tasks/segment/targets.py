@@ -23,6 +23,7 @@ from ppsuite.tasks.segment.survey import conformed, semantic_of
 from ppsuite.training.batches import Batch, SampleCache, Stream
 
 _MOST_SHRINK = 8  # the network's input pixels
+_SMALLEST_CROP = 64  # that small pictures bring it down to
 _ANCHORS = 64  # places kept for each class of a picture
 _FULL = np.uint8(255)
 
@@ -51,7 +52,7 @@ def kernels_and_contacts(
 
 
 class Crops(Stream):
-    """Square crops, with targets at `stride`. A large picture gives more of them in an epoch.
+    """Square crops no larger than the pictures, with targets at `stride`. A large picture gives more in an epoch.
 
     A prepared sample's `semantic` is a stack of 8-bit planes: what counts, the classes (one plane of indices, or a
     plane for each sigmoid), and for instances the kernels and contacts.
@@ -62,8 +63,10 @@ class Crops(Stream):
         self.data_classes = data.semantic_classes
         self.augment = recipe.augment if self.layout.class_planes == 1 else recipe.augment.changed(restain=0)
         self.samples = SampleCache(data.samples, recipe.data.cache_gb, self._prepared)
-        sides = [math.sqrt(math.prod(recipe.size.frame(*size_of(sample)).resized)) for sample in data.samples]
-        self.owners = np.repeat(np.arange(len(sides)), [max(round(side / self.augment.crop), 1) for side in sides])
+        sizes = np.array([recipe.size.frame(*size_of(sample)).resized for sample in data.samples])
+        self.crop = min(self.augment.crop, max(32 * math.ceil(sizes.max() / 32), _SMALLEST_CROP))
+        turns = (np.sqrt(sizes.prod(axis=1)) / self.crop).round().clip(min=1)
+        self.owners = np.repeat(np.arange(len(sizes)), turns.astype(int))
 
     def __len__(self) -> int:
         return len(self.owners)
@@ -102,7 +105,7 @@ class Crops(Stream):
 
     def _example(self, sample: Sample, rng: np.random.Generator) -> Batch:
         assert sample.semantic is not None
-        crop, matrix = self.augment.crop, self._placement(sample, rng)
+        crop, matrix = self.crop, self._placement(sample, rng)
         image, size = warp_array(sample.pixels(), matrix, (crop, crop)), (crop // self.stride,) * 2
         planes = to_planes(np.broadcast_to(image, (crop, crop, self.scaling.channels)), sample.extras["levels"])
         # Beyond the picture the input is zero, as it is in prediction.
@@ -126,12 +129,12 @@ class Crops(Stream):
             aspect = math.sqrt(1 + augment.aspect * rng.uniform(-1, 1))
             degrees += augment.degrees * rng.uniform(-1, 1)
         flip = -1 if rng.random() < augment.flip else 1
-        size, reach = np.array([sample.width, sample.height]), augment.crop / scale / 2
+        size, reach = np.array([sample.width, sample.height]), self.crop / scale / 2
         centre, anchors = rng.uniform(0, size), sample.extras["anchors"]
         if anchors and rng.random() < augment.on_object:
             centre = rng.choice(anchors[rng.integers(len(anchors))]) + reach * rng.uniform(-0.7, 0.7, 2)
         centre = np.clip(centre, np.minimum(reach, size / 2), np.maximum(size - reach, size / 2)).round()
-        return placed(linear_map(flip * scale * aspect, scale / aspect, degrees), centre, [augment.crop / 2] * 2)
+        return placed(linear_map(flip * scale * aspect, scale / aspect, degrees), centre, [self.crop / 2] * 2)
 
 
 def _anchors(semantic: NDArray[Any]) -> list[NDArray[np.float64]]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from ppsuite.errors import UserError
 from ppsuite.geometry.masks import Patch, paint
 from ppsuite.records import Dataset, Instances, Sample
 from ppsuite.tasks.segment.settings import Augment, Intensity, Recipe
-from ppsuite.tasks.segment.survey import describe
+from ppsuite.tasks.segment.survey import describe, labelled
 from ppsuite.tasks.segment.targets import Crops, kernels_and_contacts
 
 UNLIT = Augment(crop=64, scale=(0.6, 1.5), quarter_turns=True, degrees=45, contrast=0, brightness=0, balance=0)
@@ -68,6 +70,18 @@ def test_a_picture_with_other_bands_is_named():
     data.samples.append(Sample("odd.tif", image=np.zeros((4, 4, 3), np.uint8), semantic=np.zeros((4, 4), np.uint8)))
     with pytest.raises(UserError, match=r"odd\.tif: The model takes 4 bands, and the image has 3"):
         describe(Recipe(), data)
+
+
+def test_a_recipe_names_classes_that_have_only_numbers():
+    data = replace(striped(), semantic_classes=["background", "1", "2"])
+    assert labelled(Recipe(classes=("sky", "car", "road")), data).semantic_classes == ["sky", "car", "road"]
+    with pytest.raises(UserError, match="a: the mask holds the value 2, outside the 2 classes"):
+        labelled(Recipe(classes=("car",)), data)
+    with pytest.raises(UserError, match="name their classes already"):
+        labelled(Recipe(classes=("x", "y", "z")), striped())
+    lone = Dataset([Sample("a", instances=Instances.of(labels="object", boxes=[[0, 0, 4, 4]]))], ["object"])
+    named = labelled(Recipe(classes=("balloon",)), lone)
+    assert named.classes == named.samples[0].instances.labels.tolist() == ["balloon"]
 
 
 def test_polygons_of_two_classes_may_overlap():
