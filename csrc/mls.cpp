@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <type_traits>
 #include <vector>
 
@@ -90,32 +91,66 @@ void map_run(const std::vector<Control>& controls, const MlsSizes& sizes, int le
   }
 }
 
-// kChannels is 0 where the count is known only at run time.
-template <typename Pixel, int kChannels>
+inline float blend(float top_left, float top_right, float bottom_left, float bottom_right, float right, float down) {
+  const float top = top_left + right * (top_right - top_left);
+  return top + down * (bottom_left + right * (bottom_right - bottom_left) - top);
+}
+
+template <typename Pixel>
 void sample_run(const Pixel* picture, const MlsSizes& sizes, const Taps& taps, int length, Pixel* result) {
-  const ptrdiff_t channels = kChannels ? kChannels : sizes.channels, line = channels * sizes.width;
+  const ptrdiff_t channels = sizes.channels, line = channels * sizes.width;
   const ptrdiff_t right = sizes.width > 1 ? channels : 0, down = sizes.height > 1 ? line : 0;
   for (int i = 0; i < length; ++i) {
     const Pixel* above = picture + taps.row[i] * line + taps.column[i] * channels;
     const Pixel* below = above + down;
-    if constexpr (std::is_same_v<Pixel, uint8_t>) {
-      // Shares in 2048ths. The two rows are blended at once, in the halves of one 64-bit number.
-      const uint64_t u = static_cast<int>(taps.right[i] * 2048 + 0.5f), v = static_cast<int>(taps.down[i] * 2048 + 0.5f);
-      const uint64_t rows = (2048 - v) << 32 | v, near = rows * (2048 - u), far = rows * u;
-      for (ptrdiff_t c = 0; c < channels; ++c) {
-        const uint64_t first = uint64_t{below[c]} << 32 | above[c];
-        const uint64_t second = uint64_t{below[c + right]} << 32 | above[c + right];
-        *result++ = static_cast<uint8_t>((first * near + second * far + (uint64_t{1} << 53)) >> 54);
-      }
-    } else {
-      const float u = taps.right[i], v = taps.down[i];
-      for (ptrdiff_t c = 0; c < channels; ++c) {
-        const float value =
-            (1 - v) * ((1 - u) * above[c] + u * above[c + right]) + v * ((1 - u) * below[c] + u * below[c + right]);
-        *result++ = static_cast<Pixel>(std::is_integral_v<Pixel> ? value + 0.5f : value);
-      }
+    for (ptrdiff_t c = 0; c < channels; ++c) {
+      const float value = blend(above[c], above[c + right], below[c], below[c + right], taps.right[i], taps.down[i]);
+      *result++ = static_cast<Pixel>(std::is_integral_v<Pixel> ? value + 0.5f : value);
     }
   }
+}
+
+// The same for grey or colour bytes, in a picture of 2 x 2 or more on a little-endian processor. The four pixels of
+// each tap are first copied to arrays, a pixel to a word, so that the arithmetic runs in vectors.
+template <int kChannels>
+PPSUITE_VECTOR_CLONES void sample_bytes(const uint8_t* picture, const MlsSizes& sizes, const Taps& taps, int length,
+                                        uint8_t* result) {
+  constexpr int kRead = kChannels == 1 ? 2 : 4;  // bytes at a time, which never pass the ends of two pixels
+  constexpr int kSecond = 2 * kChannels - kRead, kSecondShift = 8 * (kRead - kChannels);
+  const auto read = [](const uint8_t* place) {
+    uint32_t word = 0;
+    std::memcpy(&word, place, kRead);
+    return word;
+  };
+  const ptrdiff_t line = static_cast<ptrdiff_t>(kChannels) * sizes.width;
+  uint32_t corners[4][kRun], blended[kRun];
+  for (int i = 0; i < length; ++i) {
+    const uint8_t* above = picture + taps.row[i] * line + static_cast<ptrdiff_t>(taps.column[i]) * kChannels;
+    corners[0][i] = read(above), corners[1][i] = read(above + kSecond);
+    corners[2][i] = read(above + line), corners[3][i] = read(above + line + kSecond);
+  }
+  for (int i = 0; i < length; ++i) {
+    blended[i] = 0;
+    for (int shift = 0; shift < 8 * kChannels; shift += 8) {
+      const auto level = [&](int corner) {
+        return static_cast<float>(static_cast<int>(corners[corner][i] >> (shift + corner % 2 * kSecondShift) & 255));
+      };
+      const float value = blend(level(0), level(1), level(2), level(3), taps.right[i], taps.down[i]);
+      blended[i] |= static_cast<uint32_t>(static_cast<int>(value + 0.5f)) << shift;
+    }
+  }
+  for (int i = 0; i < length; ++i) std::memcpy(result + i * kChannels, blended + i, kChannels);
+}
+
+template <typename Pixel>
+auto sampler_for(const MlsSizes& sizes) {
+  if constexpr (std::is_same_v<Pixel, uint8_t>) {
+    const uint16_t one = 1;
+    const bool fits = sizes.width > 1 && sizes.height > 1 && *reinterpret_cast<const uint8_t*>(&one) == 1;
+    if (fits && sizes.channels == 1) return &sample_bytes<1>;
+    if (fits && sizes.channels == 3) return &sample_bytes<3>;
+  }
+  return &sample_run<Pixel>;
 }
 
 }  // namespace
@@ -134,9 +169,7 @@ void mls_warp(const Pixel* picture, const MlsSizes& sizes, const MlsControls& co
     points.push_back({static_cast<float>(to[0] - 0.5), static_cast<float>(to[1] - 0.5),
                       static_cast<float>(from[0] - to[0]), static_cast<float>(from[1] - to[1])});
   }
-  const auto sample = sizes.channels == 1   ? sample_run<Pixel, 1>
-                      : sizes.channels == 3 ? sample_run<Pixel, 3>
-                                            : sample_run<Pixel, 0>;
+  const auto sample = sampler_for<Pixel>(sizes);
   std::vector<float> weights(points.size() * kRun);
   Taps taps;
   for (int top = 0; top < sizes.result_height; ++top) {

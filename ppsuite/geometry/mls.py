@@ -1,5 +1,6 @@
 """Moving least squares: a smooth warp that takes control points to their targets and keeps shapes locally similar."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,9 @@ def warp_batch(
         raise ValueError(f"There are {source.shape[1]} source points and {target.shape[1]} target points.")
     width, height = size or images.shape[2:0:-1]
     results = np.empty((len(images), height, width, *images.shape[3:]), images.dtype)
-    if results.size and images.ndim == 3:
-        mls.warp(images[..., None], source, target, results[..., None])
-    elif results.size:
-        mls.warp(images, source, target, results)
+    if results.size:
+        sizes = images.shape[2], images.shape[1], math.prod(images.shape[3:]), width, height
+        mls.warp(images, source, target, results, len(images), sizes)
     return results
 
 
@@ -51,6 +51,4 @@ def _points(points: ArrayLike, pictures: int) -> NDArray[np.float64]:
         array = np.tile(array, (pictures, 1, 1))
     if array.ndim != 3 or array.shape[::2] != (pictures, 2):
         raise ValueError(f"Control points must be K x 2 for each of {pictures} picture(s), not {np.shape(points)}.")
-    if not np.isfinite(array).all():
-        raise ValueError("Control points must be finite.")
     return array

@@ -1,7 +1,7 @@
 """What a task hands to the runtime."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
@@ -40,6 +40,10 @@ class Decoder(ABC):
     @abstractmethod
     def decode(self, outputs: Outputs, frame: Frame) -> Sample:
         """A nameless sample with the instances, text or semantic map, in the original picture's pixels."""
+
+    def upright(self, image: NDArray[Any], run: Callable[[NDArray[Any]], tuple[Outputs, Frame]]) -> NDArray[Any]:
+        """The picture to label. A task whose results have no places may turn it, and try the turns with `run`."""
+        return image
 
     def condense(self, maps: Outputs) -> Outputs:
         """Part of a tiled picture's dense outputs, in the smallest form that `decode` takes, pixel by pixel."""

@@ -1,4 +1,4 @@
-"""Between texts and the sequences of classes that a recogniser learns."""
+"""Character sets, and the room that a label needs."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -6,27 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 
 from ppsuite.errors import UserError
-
-_RIGHT_TO_LEFT = ("R", "AL")
-_LEFT_TO_RIGHT = ("L", "EN", "AN")
-
-
-def mirrored(text: str) -> str:
-    """From the order in which a line is typed to the order in which it stands from the left, or back.
-
-    A line with any right-to-left letter is reversed, except within its numbers and left-to-right words.
-    """
-    if text.isascii():
-        return text
-    kinds = [unicodedata.bidirectional(char) for char in text]
-    breaks = [place for place, kind in enumerate(kinds) if kind in _RIGHT_TO_LEFT]
-    if not breaks:
-        return text
-    chars = list(text)
-    for before, after in pairwise([-1, *breaks, len(text)]):
-        if run := [place for place in range(before + 1, after) if kinds[place] in _LEFT_TO_RIGHT]:
-            chars[run[0] : run[-1] + 1] = reversed(chars[run[0] : run[-1] + 1])
-    return "".join(reversed(chars))
 
 
 def ctc_steps(label: Sequence[object]) -> int:
@@ -38,7 +17,7 @@ def read_characters(name: str) -> list[str]:
     """The characters in a text file, on one line or many, in their order. The space is always among them."""
     from ppsuite.formats.reading import File
 
-    path = Path(name).expanduser()
+    path = Path(name)
     if not path.is_file():
         raise UserError(f"characters={name} is not a file. Give a text file that holds every character to learn.")
     lines = (unicodedata.normalize("NFC", line) for _, line in File(path.name, str(path)).lines())

@@ -2,22 +2,25 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ppsuite.errors import UserError
 from ppsuite.geometry.ctc import Character, read_greedily
+from ppsuite.geometry.pages import mirrored
 from ppsuite.geometry.sizing import Frame
 from ppsuite.records import Dataset, Sample
 from ppsuite.runtime import decoder
 from ppsuite.runtime.spec import ModelSpec
-from ppsuite.tasks.textrec.alphabet import mirrored
 from ppsuite.tasks.textrec.settings import Decoding
 
 log = logging.getLogger(__name__)
+
+_UPRIGHT_LEAD = 0.5  # one sure character: a 1 on its side is a sure dash
 
 
 def is_tall(width: int, height: int) -> bool:
@@ -65,6 +68,17 @@ class Decoder(decoder.Decoder):
         score = min(sum(character.probability for character in characters) / max(len(characters), 1), 1.0)
         text = mirrored("".join(self.spec.classes[character.number - 1] for character in characters).strip())
         return Sample("", text=text if score >= self.settings.threshold else "", extras={"score": score})
+
+    def upright(
+        self, image: NDArray[Any], run: Callable[[NDArray[Any]], tuple[decoder.Outputs, Frame]]
+    ) -> NDArray[Any]:
+        """A tall crop is a narrow letter, or a word that runs up or down: the turn that reads the most wins."""
+        if not is_tall(image.shape[1], image.shape[0]):
+            return image
+        turns = [np.ascontiguousarray(np.rot90(image, quarters)) for quarters in (0, 1, 3)]
+        evidence = [sum(character.probability - 0.5 for character in self.characters(*run(turn))) for turn in turns]
+        evidence[0] += _UPRIGHT_LEAD
+        return turns[int(np.argmax(evidence))]
 
     def adapt_truth(self, truth: Dataset) -> Dataset:
         return as_words(truth)

@@ -1,8 +1,9 @@
 """The settings of a text recogniser. The defaults are those of `rec_lite`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from ppsuite.geometry.sizing import SizePolicy
 from ppsuite.runtime.scaling import Scaling
@@ -15,6 +16,8 @@ LEAST_ATTENTION_STEPS = 25
 MOST_ATTENTION_STEPS = 200  # each is a part of the exported graph
 
 Head = Literal["ctc", "attention"]
+#: A path, made absolute so that a run resumes from any folder.
+Place = Annotated[str, AfterValidator(lambda path: str(Path(path).expanduser().absolute()))]
 
 
 class Network(Settings):
@@ -26,7 +29,7 @@ class Network(Settings):
     depths: tuple[NonNegativeInt, ...] = (0, 1, 1)  #: residual blocks in each stage
     context: Literal["conv", "lstm"] = "conv"
     layers: PositiveInt = 2  #: of context
-    width: Annotated[int, Field(gt=0, multiple_of=2)] = 160  #: features of each step
+    width: Annotated[int, Field(gt=0, multiple_of=2)] = 128  #: features of each step
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
     head: Head = "ctc"
     #: The most characters that attention reads; by default, enough for the longest label.
@@ -61,7 +64,7 @@ class Agent(Settings):
 class Source(Settings):
     """More labelled words or outlined text. Its train part is read."""
 
-    path: str
+    path: Place
     weight: NonNegativeFloat = 1.0  #: how often it is drawn from; `--data` has 1
     format: str | None = None
 
@@ -80,7 +83,7 @@ class Recipe(shared.Recipe):
     network: Network = Network()
     size: SizePolicy = SizePolicy(side="height", size=32, max_side=8192, multiple=STRIDE, pad=True, min_width=16)
     scaling: Scaling = Scaling(colour="grey", channels=1, mode="standard", mean=(0,), std=(1,))
-    characters: str | None = None  #: a text file with the character set; by default, the characters of the labels
+    characters: Place | None = None  #: a text file with the character set; by default, the characters of the labels
     sources: tuple[Source, ...] = ()
     synth: tuple[Synth, ...] = ()
     augment: Augment = Augment()

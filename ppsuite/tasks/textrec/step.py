@@ -11,13 +11,14 @@ from paddle import Tensor
 from ppsuite import synth
 from ppsuite.drawing import draw
 from ppsuite.geometry.ctc import read_greedily
+from ppsuite.geometry.pages import mirrored
 from ppsuite.images import to_rgb8
 from ppsuite.records import Dataset, Sample
 from ppsuite.runtime.spec import ModelSpec
 from ppsuite.synth.stock import Stock
 from ppsuite.tasks.textrec import settings
 from ppsuite.tasks.textrec.agent import Agent, harden
-from ppsuite.tasks.textrec.alphabet import mirrored, read_characters
+from ppsuite.tasks.textrec.alphabet import read_characters
 from ppsuite.tasks.textrec.loss import recognition_losses
 from ppsuite.tasks.textrec.network import build
 from ppsuite.tasks.textrec.sources import Limits, Words

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsuite.augment.warps import move_edges
+from ppsuite.geometry.pages import mirrored
 from ppsuite.geometry.sizing import resize
 from ppsuite.records import Sample
 from ppsuite.runtime.scaling import to_planes
 from ppsuite.runtime.spec import ModelSpec
-from ppsuite.tasks.textrec.alphabet import ctc_steps, mirrored
+from ppsuite.tasks.textrec.alphabet import ctc_steps
 from ppsuite.tasks.textrec.settings import STRIDE, Augment
 from ppsuite.tasks.textrec.sources import Words, fitted
 from ppsuite.training.batches import Batch, Stream
