@@ -58,7 +58,8 @@ std::vector<int> reordered(std::vector<Kind> kinds, bool right_to_left) {
 
 bool is_right_to_left(const std::u32string& text) {
   const std::vector<Kind> kinds = kinds_of(text);
-  return std::count(kinds.begin(), kinds.end(), Kind::kRightToLeft) > std::count(kinds.begin(), kinds.end(), Kind::kLeftToRight);
+  return std::count(kinds.begin(), kinds.end(), Kind::kRightToLeft) >
+         std::count(kinds.begin(), kinds.end(), Kind::kLeftToRight);
 }
 
 std::vector<int> logical_order(const std::vector<std::u32string>& words) {

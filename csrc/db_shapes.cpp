@@ -49,11 +49,13 @@ std::vector<TextShape> find_db_shapes(const float* text, int width, int height, 
     }
     // DB measures between the centres of the outermost pixels.
     const double length = ribbon_length(ribbon) - 1, thickness = ribbon_thickness(ribbon) - 1;
-    const double side = std::min(length, thickness), growth = settings.unclip_ratio * length * thickness / (2 * (length + thickness));
+    const double side = std::min(length, thickness),
+                 growth = settings.unclip_ratio * length * thickness / (2 * (length + thickness));
     if (!(side >= kLeastSide && side + 2 * growth >= kLeastGrownSide && score >= settings.min_score)) continue;
     Outline outline = ribbon_outline(grow_ribbon(ribbon, growth - 0.5, growth - 0.5));
     for (Vertex& p : outline) {
-      p = {std::clamp(p.x / width, 0.0, 1.0) * settings.picture_width, std::clamp(p.y / height, 0.0, 1.0) * settings.picture_height};
+      p = {std::clamp(p.x / width, 0.0, 1.0) * settings.picture_width,
+           std::clamp(p.y / height, 0.0, 1.0) * settings.picture_height};
     }
     shapes.push_back({std::move(outline), score});
   }

@@ -27,7 +27,9 @@ double aspect(const Ribbon& ribbon) { return ribbon_length(ribbon) / std::max(ri
 
 bool is_steep(const Ribbon& ribbon) { return std::abs(heading(ribbon).x) < 0.5; }
 
-bool curls_round(const Ribbon& ribbon) { return norm(ribbon.back().middle() - ribbon[0].middle()) < 0.5 * ribbon_length(ribbon); }
+bool curls_round(const Ribbon& ribbon) {
+  return norm(ribbon.back().middle() - ribbon[0].middle()) < 0.5 * ribbon_length(ribbon);
+}
 
 // The mean probability, as if `doubts` more characters had been read at even odds.
 // A reading with too few characters to fill its strip loses in proportion.
@@ -54,7 +56,9 @@ std::vector<Piece> split_words(const Reading& reading, const Ribbon& ribbon, dou
   }
   const double height = 1 / std::max(aspect(ribbon), 1.0);  // as a share of the length
   const auto place = [&](size_t i) { return reading[i].centre + (2 * reading[i].centre - 1) * margin * height; };
-  const auto reach = [&](size_t last, size_t next) { return std::min(0.38 * (place(next) - place(last)), 0.5 * height); };
+  const auto reach = [&](size_t last, size_t next) {
+    return std::min(0.38 * (place(next) - place(last)), 0.5 * height);
+  };
   std::vector<Piece> pieces;
   for (size_t i = 0; i < spans.size(); ++i) {
     const auto [first, last] = spans[i];
@@ -127,8 +131,8 @@ PageReader::PageReader(const PictureView& picture, const std::vector<Outline>& o
 
 std::vector<Strip> PageReader::next_strips() {
   constexpr std::array kRounds{&PageReader::plan_first_readings, &PageReader::plan_upside_down,
-                               &PageReader::plan_all_upside_down,
-                               &PageReader::plan_upright_letters, &PageReader::plan_turned_page};
+                               &PageReader::plan_all_upside_down, &PageReader::plan_upright_letters,
+                               &PageReader::plan_turned_page};
   while (read_ == attempts_.size() && round_ < kRounds.size()) (this->*kRounds[round_++])();
   std::vector<Strip> strips;
   for (size_t i = read_, bytes = 0; i < attempts_.size() && bytes < kMostStripBytes; ++i) {
@@ -143,7 +147,8 @@ std::vector<Strip> PageReader::next_strips() {
 }
 
 void PageReader::take(std::vector<Reading> readings) {
-  for (size_t i = 0; i < readings.size() && read_ < attempts_.size(); ++i) attempts_[read_++].reading = std::move(readings[i]);
+  for (size_t i = 0; i < readings.size() && read_ < attempts_.size(); ++i)
+    attempts_[read_++].reading = std::move(readings[i]);
 }
 
 void PageReader::plan(int shape, int turns, bool stacked) {
@@ -209,21 +214,28 @@ void PageReader::plan_turned_page() {
   for (int i = 0; i < static_cast<int>(shapes_.size()); ++i) {
     for (int turns = 0; turns < 4; ++turns) {
       const Ribbon turned = turn_ribbon(shapes_[i].ribbon, turns);
-      if (dot(heading(turned), page) > 0.71 && aspect(turned) > 1 / kNarrowLetter) plan(i, shapes_[i].likeliest_turns = turns);
+      if (dot(heading(turned), page) > 0.71 && aspect(turned) > 1 / kNarrowLetter)
+        plan(i, shapes_[i].likeliest_turns = turns);
     }
   }
 }
 
-Ribbon PageReader::ribbon_of(const Attempt& attempt) const { return turn_ribbon(shapes_[attempt.shape].ribbon, attempt.turns); }
+Ribbon PageReader::ribbon_of(const Attempt& attempt) const {
+  return turn_ribbon(shapes_[attempt.shape].ribbon, attempt.turns);
+}
 
 // A recogniser is often sure of one wrong letter, so short readings count for less.
-double PageReader::merit(const Attempt& attempt) const { return confidence(attempt.reading, aspect(ribbon_of(attempt)), 1); }
+double PageReader::merit(const Attempt& attempt) const {
+  return confidence(attempt.reading, aspect(ribbon_of(attempt)), 1);
+}
 
 // The legible reading of several letters in a row that beats all others, if there is one.
 const PageReader::Attempt* PageReader::clear_winner(const Shape& shape) const {
   for (int place : shape.attempts) {
     const Attempt& attempt = attempts_[place];
-    const auto trails = [&](int other) { return other == place || merit(attempts_[other]) + kClearLead < merit(attempt); };
+    const auto trails = [&](int other) {
+      return other == place || merit(attempts_[other]) + kClearLead < merit(attempt);
+    };
     const bool is_legible = !attempt.stacked && attempt.reading.size() >= 3 && merit(attempt) > kLegible;
     if (is_legible && std::all_of(shape.attempts.begin(), shape.attempts.end(), trails)) return &attempt;
   }
@@ -235,7 +247,8 @@ const PageReader::Attempt& PageReader::best_of(const Shape& shape) const {
     const Attempt& attempt = attempts_[place];
     return merit(attempt) + (attempt.turns == shape.likeliest_turns && !attempt.stacked ? kUnlikelyPenalty : 0);
   };
-  return attempts_[*std::max_element(shape.attempts.begin(), shape.attempts.end(), [&](int a, int b) { return worth(a) < worth(b); })];
+  return attempts_[*std::max_element(shape.attempts.begin(), shape.attempts.end(),
+                                     [&](int a, int b) { return worth(a) < worth(b); })];
 }
 
 std::vector<Word> PageReader::words() const {
@@ -246,7 +259,8 @@ std::vector<Word> PageReader::words() const {
     std::vector<Piece> pieces = split_words(best.reading, ribbon_of(best), std::max(settings_.margin, 0.0));
     if (pieces.size() == shape.outlines.size()) restore_outlines(shape.outlines, pieces);
     for (Piece& piece : pieces) {
-      for (Vertex& p : piece.word.outline) p = {std::clamp<double>(p.x, 0, picture_.width), std::clamp<double>(p.y, 0, picture_.height)};
+      for (Vertex& p : piece.word.outline)
+        p = {std::clamp<double>(p.x, 0, picture_.width), std::clamp<double>(p.y, 0, picture_.height)};
       if (piece.word.score >= settings_.min_score) kept.push_back(std::move(piece));
     }
   }

@@ -38,7 +38,8 @@ Plane shrunk_grey(const PictureView& picture, int step) {
       for (int x = 0; x < grey.width; ++x) sums[x] += row[static_cast<size_t>(x) * step * picture.channels];
     }
     const float gain = 1.0f / (step * step);
-    for (int x = 0; x < grey.width; ++x) grey.values[static_cast<size_t>(y) * grey.width + x] = static_cast<uint8_t>(sums[x] * gain);
+    for (int x = 0; x < grey.width; ++x)
+      grey.values[static_cast<size_t>(y) * grey.width + x] = static_cast<uint8_t>(sums[x] * gain);
   }
   return grey;
 }
@@ -53,9 +54,10 @@ void mark_ink(Plane& plane) {
       int sum = 0;
       for (int y = 0; y < rows; ++y) {
         const uint8_t* values = row(y);
-        for (int x = 0; x < columns; ++x) low = std::min(low, values[x]), high = std::max(high, values[x]), sum += values[x];
+        for (int x = 0; x < columns; ++x)
+          low = std::min(low, values[x]), high = std::max(high, values[x]), sum += values[x];
       }
-      const bool is_blank = high - low < kContrast, is_dark_ink = 2 * sum > (low + high) * rows * columns;
+      const bool is_blank = high - low<kContrast, is_dark_ink = 2 * sum>(low + high) * rows * columns;
       const int limit = low + (high - low) * (is_dark_ink ? 6 : 4) / 10;
       for (int y = 0; y < rows; ++y) {
         uint8_t* values = row(y);
@@ -93,7 +95,8 @@ std::vector<Mark> find_marks(const Plane& ink) {
       for (size_t i = first; i < above.size() && above[i].left <= run.right; ++i) {
         const int other = root(above[i].mark);
         if (other == run.mark) continue;
-        mark = {std::min(mark.left, marks[other].left), std::min(mark.top, marks[other].top), std::max(mark.right, marks[other].right), y + 1};
+        mark = {std::min(mark.left, marks[other].left), std::min(mark.top, marks[other].top),
+                std::max(mark.right, marks[other].right), y + 1};
         parent[other] = run.mark;
       }
       marks.push_back(mark);
@@ -126,7 +129,8 @@ std::vector<int> letter_heights(std::vector<Mark> marks) {
       if (latest[foot] < 0) continue;
       const Mark& before = marks[latest[foot]];
       const int other = before.bottom - before.top, gap = mark.left - before.right;
-      const bool is_level = std::min(std::abs(before.bottom - mark.bottom), std::abs(before.top - mark.top)) <= 1 + height / 8;
+      const bool is_level =
+          std::min(std::abs(before.bottom - mark.bottom), std::abs(before.top - mark.top)) <= 1 + height / 8;
       if (is_level && gap >= -1 && 2 * gap <= height && 3 * std::max(height, other) <= 5 * std::min(height, other)) {
         run[i] = std::max(run[i], run[latest[foot]] + 1);
       }

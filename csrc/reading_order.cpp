@@ -122,7 +122,8 @@ Gutter find_gutter(const Phrases& phrases) {
     Gutter gutter{left + (right - left) * place / places};
     for (; gutter.first < phrases.size(); gutter.first = ++gutter.end) {
       while (gutter.end < phrases.size() &&
-             (phrases[gutter.end]->right < gutter.x - half || phrases[gutter.end]->left > gutter.x + half)) ++gutter.end;
+             (phrases[gutter.end]->right < gutter.x - half || phrases[gutter.end]->left > gutter.x + half))
+        ++gutter.end;
       gutter.score = score_gutter(phrases, gutter);
       if (gutter.score > best.score) best = gutter;
     }
@@ -164,7 +165,11 @@ void read_region(const Phrases& phrases, bool right_to_left, int depth, Lines& l
   leave_out_margins(phrases, gutter);
   Phrases parts[4];  // above, the first column, the second, below
   for (size_t i = 0; i < phrases.size(); ++i) {
-    parts[i < gutter.first ? 0 : i >= gutter.end ? 3 : (phrases[i]->left > gutter.x) == right_to_left ? 1 : 2].push_back(phrases[i]);
+    parts[i < gutter.first                                 ? 0
+          : i >= gutter.end                                ? 3
+          : (phrases[i]->left > gutter.x) == right_to_left ? 1
+                                                           : 2]
+        .push_back(phrases[i]);
   }
   for (const Phrases& part : parts) read_region(part, right_to_left, depth + 1, lines);
 }
@@ -195,11 +200,14 @@ Lines chain_words(const std::vector<Ribbon>& words, Closeness closeness) {
          near != by_depth.end() && near->first < depth + reach; ++near) {
       const End& start = starts[near->second];
       const double height = std::max(end.height, start.height);
-      if (near->second == i || dot(end.forward, start.forward) < 0.6 || height > closeness.height_ratio * std::min(end.height, start.height)) continue;
+      if (near->second == i || dot(end.forward, start.forward) < 0.6 ||
+          height > closeness.height_ratio * std::min(end.height, start.height))
+        continue;
       const Vertex forward = unit(end.forward + start.forward), step = start.point - end.point;
       const double gap = dot(step, forward) / height, shift = std::abs(wedge(forward, step)) / height;
       const bool advances = dot(start.point - starts[i].point, end.forward) > 0 || words[i].size() > 2;
-      if (advances && gap > -0.8 && gap < closeness.gap && shift < 0.45) links.emplace_back(gap + 2 * shift, i, near->second);
+      if (advances && gap > -0.8 && gap < closeness.gap && shift < 0.45)
+        links.emplace_back(gap + 2 * shift, i, near->second);
     }
   }
   std::sort(links.begin(), links.end());

@@ -10,7 +10,8 @@ namespace {
 // The distance of each rung from the first.
 std::vector<double> distances(const Ribbon& ribbon) {
   std::vector<double> along(ribbon.size());
-  for (size_t i = 1; i < ribbon.size(); ++i) along[i] = along[i - 1] + norm(ribbon[i].middle() - ribbon[i - 1].middle());
+  for (size_t i = 1; i < ribbon.size(); ++i)
+    along[i] = along[i - 1] + norm(ribbon[i].middle() - ribbon[i - 1].middle());
   return along;
 }
 
@@ -26,7 +27,9 @@ Ribbon rounded(const Ribbon& ribbon) {
   constexpr int kSteps = 6;
   const std::vector<double> at = distances(ribbon);
   const auto parabola = [&](size_t first, double t, Vertex Rung::* side) {
-    const auto line = [&](size_t i) { return between(ribbon[i].*side, ribbon[i + 1].*side, (t - at[i]) / (at[i + 1] - at[i])); };
+    const auto line = [&](size_t i) {
+      return between(ribbon[i].*side, ribbon[i + 1].*side, (t - at[i]) / (at[i + 1] - at[i]));
+    };
     return between(line(first), line(first + 1), (t - at[first]) / (at[first + 2] - at[first]));
   };
   Ribbon smooth;
@@ -34,7 +37,9 @@ Ribbon rounded(const Ribbon& ribbon) {
     const size_t before = i > 0 ? i - 1 : 0, after = std::min(i, ribbon.size() - 3);
     for (int step = 0; step < kSteps; ++step) {
       const double share = static_cast<double>(step) / kSteps, t = at[i] + share * (at[i + 1] - at[i]);
-      const auto point = [&](Vertex Rung::* side) { return between(parabola(before, t, side), parabola(after, t, side), share); };
+      const auto point = [&](Vertex Rung::* side) {
+        return between(parabola(before, t, side), parabola(after, t, side), share);
+      };
       smooth.push_back({point(&Rung::top), point(&Rung::bottom)});
     }
   }

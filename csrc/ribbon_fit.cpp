@@ -89,7 +89,8 @@ std::optional<Guide> circle_through(const Outline& points) {
   if (points.size() < 3) return {};
   const Vertex origin = points[points.size() / 2];
   std::vector<Numbers> rows;
-  for (Vertex point : points) rows.push_back({1, point.x - origin.x, point.y - origin.y, dot(point - origin, point - origin)});
+  for (Vertex point : points)
+    rows.push_back({1, point.x - origin.x, point.y - origin.y, dot(point - origin, point - origin)});
   const Numbers terms = solve(rows);
   if (terms.empty()) return {};
   const Vertex centre{terms[1] / 2, terms[2] / 2};
@@ -167,7 +168,9 @@ Band fit_band(const Outline& outline, const Guide& guide) {
   if (centres.empty()) return {};
   const int degree = aspect < 3 ? 1 : static_cast<int>(std::min(1.5 + aspect / 2.5, 8.0));
   const Numbers centre = fit_polynomial(centres, degree);
-  const auto on_centre = [&](double x, double offset = 0) { return guide.to_picture({cuts.along(x), value_at(centre, x) + offset}); };
+  const auto on_centre = [&](double x, double offset = 0) {
+    return guide.to_picture({cuts.along(x), value_at(centre, x) + offset});
+  };
   const auto down_at = [&](double x) { return clockwise_of(unit(on_centre(x + 1e-3) - on_centre(x - 1e-3))); };
   Numbers shifts;
   for (size_t i = 0; i < centres.size(); ++i) {

@@ -27,7 +27,8 @@ template <int kChannels>
 inline void add_sample(const PictureView& picture, float x, float y, uint32_t* sums) {
   const auto column = static_cast<int64_t>(bounded<float>(x, 0, picture.width - 1) * 256 + 0.5f);
   const auto row = static_cast<int64_t>(bounded<float>(y, 0, picture.height - 1) * 256 + 0.5f);
-  const int64_t left = std::min<int64_t>(column >> 8, picture.width - 1), top = std::min<int64_t>(row >> 8, picture.height - 1);
+  const int64_t left = std::min<int64_t>(column >> 8, picture.width - 1),
+                top = std::min<int64_t>(row >> 8, picture.height - 1);
   const uint32_t across = column & 255, down = row & 255;
   const uint8_t* upper = picture.pixels + (top * picture.width + left) * kChannels;
   const uint8_t* lower = top + 1 < picture.height ? upper + static_cast<size_t>(picture.width) * kChannels : upper;
@@ -43,7 +44,8 @@ void sample(const PictureView& picture, const Ribbon& ribbon, Strip& strip) {
   struct Column {
     float x, y, dx, dy;
   };
-  const int across = samples_for(ribbon_length(ribbon), strip.width), down = samples_for(ribbon_thickness(ribbon), strip.height);
+  const int across = samples_for(ribbon_length(ribbon), strip.width),
+            down = samples_for(ribbon_thickness(ribbon), strip.height);
   std::vector<Column> columns;
   for (const Rung& rung : space_rungs(ribbon, strip.width * across)) {
     const Vertex step = (rung.bottom - rung.top) * (1.0 / (strip.height * down)), start = rung.top + step * 0.5;
