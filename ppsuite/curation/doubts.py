@@ -58,8 +58,9 @@ class _Record:
     """How one class's labels and predictions agree over all pictures."""
 
     def __init__(self, outcomes: list[tuple[float, bool]], supports: list[float]) -> None:
-        self.scores, matched = np.array(sorted(outcomes) or [(0, 0)], float).T
-        self.borne_out = isotonic_regression(matched).x
+        scores, matched = np.array(outcomes or [(0, 0)], float).T
+        self.scores, places, counts = np.unique(scores, return_inverse=True, return_counts=True)
+        self.borne_out = isotonic_regression(np.bincount(places, matched) / counts, weights=counts).x
         self.supports = np.sort(supports)
         self.trust = 0.9 * len(supports) / (len(supports) + _PRIOR)
 

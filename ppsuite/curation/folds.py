@@ -30,6 +30,7 @@ from ppsuite.records import Dataset, Sample
 log = logging.getLogger(__name__)
 
 MAX_FOLDS = 100
+_OBJECTS = 1 / 16  # how much a class's objects count beside the pictures that show it
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def assign_folds(dataset: Dataset, k: int = 5, seed: int = 0, groups: str | None
         raise UserError(f"{k} folds need at least {k} {what}, and there are {len(units)}. Lower --k.")
     members = sparse.csr_array((np.ones(len(own)), (places, own)), (len(units), len(dataset)))
     fold_of_unit = np.full(len(dataset), -1)
-    fold_of_unit[units] = stratify(members @ sparse.hstack([counts, counts > 0]), sizes, k, seed)
+    amounts, importance = members @ sparse.hstack([counts, counts > 0]), np.repeat([_OBJECTS, 1], len(classes))
+    fold_of_unit[units] = stratify(amounts, importance, sizes, k, seed)
     fold_of = fold_of_unit[unit_of]
     totals = np.array([counts[own[fold_of[own] == fold]].sum(axis=0) for fold in range(k)], np.int64)
     return Folds(fold_of, guessed, classes, totals)

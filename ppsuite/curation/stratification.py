@@ -9,16 +9,18 @@ from scipy import sparse
 
 _BLOCK = 300  # units of each of two folds among which exchanges are sought
 _BLOCKS = 200
+_LOSSES = 12  # exchanges in a row that are tried with no gain
 
 
-def stratify(amounts: Any, sizes: NDArray[Any], k: int, seed: int) -> NDArray[np.intp]:
+def stratify(amounts: Any, importance: NDArray[Any], sizes: NDArray[Any], k: int, seed: int) -> NDArray[np.intp]:
     """Each unit's fold. `amounts` is a sparse units x quantities array, and `sizes` counts each unit's pictures.
 
-    The cost is the sum of squared departures from an even share. A quantity's are divided by its total to the power
-    1.5, so that rare ones matter most and common ones still count. Units are dealt greedily, then exchanged in pairs.
+    The cost is the sum of squared departures from an even share. A quantity's are multiplied by its importance, and
+    divided by its total to the power 1.5, so that rare ones matter most and common ones still count. Units are dealt
+    greedily, then exchanged in pairs.
     """
     rng = np.random.default_rng(seed)
-    weighted = sparse.csr_array(amounts).multiply(np.maximum(amounts.sum(axis=0), 1.0) ** -0.75)
+    weighted = sparse.csr_array(amounts).multiply(importance**0.5 * np.maximum(amounts.sum(axis=0), 1.0) ** -0.75)
     rows = sparse.csr_array(sparse.hstack([weighted, sparse.csr_array(sizes[:, None] / sizes.mean())]))
     folds, totals = _deal(rows, sizes, k, rng)
     pairs = rng.permutation(list(combinations(range(k), 2))).tolist()
@@ -50,19 +52,25 @@ def _deal(rows: Any, sizes: NDArray[Any], k: int, rng: np.random.Generator) -> t
 def _exchange(
     rows: Any, folds: NDArray[np.intp], totals: NDArray[Any], pair: list[int], uneven: bool, rng: np.random.Generator
 ) -> bool:
-    """Make the best exchanges between two folds while they lower the cost; whether there was one."""
+    """Exchange units between two folds as Kernighan and Lin do; whether that lowered the cost.
+
+    The best exchange is repeated, even at a loss that later ones may repay. The best start of the run stays.
+    """
     units = [rng.permutation(np.flatnonzero(folds == fold))[:_BLOCK] for fold in pair]
     # Where units differ in size, one may also move alone: it is exchanged with a row of zeros.
     ours, theirs = (np.pad(rows[own].toarray(), ((0, int(uneven)), (0, 0))) for own in units)
     distances = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
-    for made in range(_BLOCK):
-        gap = totals[:, pair[0]] - totals[:, pair[1]]
+    distances[distances < 1e-13] = np.inf  # twins
+    gap, tried, cost, least, kept = totals[:, pair[0]] - totals[:, pair[1]], [], 0.0, 0.0, 0
+    while len(tried) < kept + _LOSSES:
         changes = distances - (ours @ gap)[:, None] + theirs @ gap
         i, j = np.unravel_index(changes.argmin(), changes.shape)
-        if changes[i, j] > -1e-12:
-            return made > 0
+        tried.append((i, j))
+        gap += 2 * (theirs[j] - ours[i])
+        if (cost := cost + changes[i, j]) < least - 1e-13:
+            least, kept = cost, len(tried)
+        distances[i : min(i + 1, len(units[0]))] = distances[:, j : min(j + 1, len(units[1]))] = np.inf
+    for i, j in tried[:kept]:
         totals[:, pair] += np.outer(theirs[j] - ours[i], (1, -1))
-        for own, place, fold, line in ((units[0], i, pair[1], distances[i]), (units[1], j, pair[0], distances[:, j])):
-            if place < len(own):
-                folds[own[place]], line[:] = fold, np.inf
-    return True
+        folds[units[0][i : i + 1]], folds[units[1][j : j + 1]] = pair[1], pair[0]
+    return kept > 0

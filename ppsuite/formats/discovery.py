@@ -97,6 +97,8 @@ def _candidates(listing: Listing, formats: list[Format], request: Request) -> li
         if strong := [(format, part) for format, part in found if not part.weak]:
             return strong
         weak = weak or found
+        if weak and listing.single and not request.kind:
+            break  # a result file has pictures' names in it, as a list of words does
     return weak
 
 

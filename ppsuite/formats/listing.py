@@ -205,6 +205,8 @@ class Listing:
             options = [file for file in self._close_by.get(key, []) if file.location != near.location]
         if (stem == name and not self.single) or part == "test" or part in self._image_parts:
             options = [file for file in options if not _other_split(part_of(file.folder), part)]
+        elif part == self._own_part == "train":
+            options = [file for file in options if part_of(file.folder) != "test"]
         if (home := written.rpartition("/")[2]) in self._image_homes:
             options = [file for file in options if fold(file.folder).rpartition("/")[2] == home]
         if len(options) < 2:
