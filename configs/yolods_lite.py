@@ -13,8 +13,9 @@ recipe = Recipe(
         mosaic=0.5,
         scale=(0.7, 1.4),
         aspect=0.2,
-        translate=0.05,
+        translate=0,
         on_object=0.6,
+        min_visible=0.7,  # how to treat a cut-off object is then learnt at true edges, from the labels
         colour=Jitter(brightness=0.35, contrast=0.2, saturation=0.4, hue=0.02),
     ),
     loss=Loss(masks=2),

@@ -27,7 +27,7 @@ from ppsuite.training.batches import Batch
 
 log = logging.getLogger(__name__)
 
-_CHOICES = {"iou": [0.4, 0.5, 0.6, 0.7]}
+_CHOICES = {"iou": [0.4, 0.5, 0.6]}  # more raises mAP50-95 a little, by leaving doubled boxes in every picture
 _LEAST = 0.05  # threshold: a lower one floods a picture with boxes, whatever it does for one rare class
 
 
