@@ -21,6 +21,7 @@ Colour = tuple[int, int, int]
 _IGNORED: Colour = (150, 150, 150)
 _TINT = 0.4
 _MOST_CAPTIONS = 400
+_FEW_MASKS = 10
 _SHEET_WIDTH = 1600
 
 
@@ -101,20 +102,22 @@ def _draw_shapes(canvas: NDArray[np.uint8], instances: Instances, colours: Seque
         cv2.polylines(canvas, [points], True, colour, 1 if mask is not None else thickness, cv2.LINE_AA, shift=4)
 
 
-def _caption(instances: Instances, number: int) -> str:
+def _caption(instances: Instances, number: int, crowded: bool) -> str:
     if instances.texts is not None and instances.texts[number]:
         return " ".join(instances.texts[number].split())[:80]
     label = instances.labels[number]
     if instances.scores is None:
         return label
-    return f"{'' if label == 'text' else label} {instances.scores[number]:.2f}".strip()
+    return f"{'' if label == 'text' or crowded else label} {instances.scores[number]:.2f}".strip()
 
 
 def _draw_captions(picture: Image.Image, instances: Instances, colours: Sequence[Colour]) -> None:
     pen, largest = ImageDraw.Draw(picture), max(min(picture.size) / 40, 11)
+    # Among many masks of one class, its name would only hide them.
+    crowded = instances.masks is not None and len(instances) > _FEW_MASKS and len(set(instances.labels)) == 1
     for number in range(len(instances) if instances.texts is not None else min(len(instances), _MOST_CAPTIONS)):
         left, top, right, bottom = instances.boxes[number]
-        caption = _caption(instances, number)
+        caption = _caption(instances, number, crowded)
         font = _font(caption, round(min(max(0.5 * min(bottom - top, right - left), 8), largest)))
         _, _, width, height = pen.textbbox((0, 0), caption, font)
         if instances.polygons is not None and instances.polygons[number] is not None:

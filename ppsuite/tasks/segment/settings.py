@@ -63,7 +63,9 @@ class Augment(Settings):
     blur: NonNegativeFloat = 0.0  #: in pixels
     clutter: NonNegativeFloat = 0.0  #: blotches of any size and colour, as from tissue or uneven light
     invert: Fraction = 0.0  #: the chance of a negative
-    restain: Fraction = 0.0  #: the chance of other colours. Never with several classes, which colour may tell apart.
+    # These two are never used with several classes, which colour may tell apart.
+    restain: Fraction = 0.0  #: the chance of other colours
+    tissue: Fraction = 0.0  #: the chance that objects are set in made-up stained tissue
 
 
 class Loss(Settings):

@@ -26,9 +26,9 @@ from ppsuite.training.batches import Batch
 log = logging.getLogger(__name__)
 
 _OBJECT_CHOICES = {
-    "threshold": [0.5, 0.6, 0.7, 0.75, 0.8],
+    "threshold": [0.5, 0.6, 0.7, 0.8, 0.85],
     "mask_threshold": [0.4, 0.5, 0.6],
-    "kernel_threshold": [0.4, 0.5, 0.6, 0.7],
+    "kernel_threshold": [0.3, 0.4, 0.5, 0.6, 0.7],
 }
 _PIXEL_CHOICES = {"threshold": [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]}
 

@@ -61,7 +61,7 @@ class Crops(Stream):
     def __init__(self, data: Dataset, recipe: Recipe, spec: ModelSpec, stride: int) -> None:
         self.recipe, self.scaling, self.layout, self.stride = recipe, spec.scaling, Layout.of(spec), stride
         self.data_classes = data.semantic_classes
-        self.augment = recipe.augment if self.layout.class_planes == 1 else recipe.augment.changed(restain=0)
+        self.augment = recipe.augment if self.layout.class_planes == 1 else recipe.augment.changed(restain=0, tissue=0)
         self.samples = SampleCache(data.samples, recipe.data.cache_gb, self._prepared)
         sizes = np.array([recipe.size.frame(*size_of(sample)).resized for sample in data.samples])
         self.crop = min(self.augment.crop, max(32 * math.ceil(sizes.max() / 32), _SMALLEST_CROP))

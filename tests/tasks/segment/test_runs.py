@@ -44,9 +44,12 @@ def cells(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(cells, tmp_path_factory):
-    plain = {f"augment.{key}": 0 for key in ("invert", "restain", "clutter")}
+    plain = {f"augment.{key}": 0 for key in ("invert", "restain", "clutter", "tissue")}
     return ppsuite.train(
-        "unet_nuclei", {**SMALL, **plain, "train.steps": 100}, data=cells, out=tmp_path_factory.mktemp("run")
+        "unet_nuclei",
+        {**SMALL, **plain, "decoder.threshold": 0.6, "train.steps": 100},
+        data=cells,
+        out=tmp_path_factory.mktemp("run"),
     )
 
 
