@@ -1,6 +1,6 @@
 """Learn to Augment's recogniser: ASTER's ResNet, two BiLSTMs and an attention decoder, with the agent. For a GPU."""
 
-from ppsuite.tasks.textrec.settings import Augment, Network, Recipe
+from ppsuite.tasks.textrec.settings import Augment, Loss, Network, Recipe
 from ppsuite.training.settings import Data, Optimizer, Train
 
 recipe = Recipe(
@@ -17,7 +17,7 @@ recipe = Recipe(
         head="attention",
     ),
     augment=Augment(warp="agent", patches=3, radius=10),
-    ctc_weight=0.5,
+    loss=Loss(ctc=0.5, guide=1),
     optimizer=Optimizer(name="adamw", rate=1e-3, weight_decay=0.05, schedule="cosine", warmup=0.03),
     train=Train(steps=50000, batch_size=64, validations=10, clip_norm=5),
 )

@@ -75,7 +75,7 @@ class Muon:
 
 
 def _stacked(tensors: Sequence[Tensor]) -> Tensor:
-    return paddle.stack(tensors).flatten(2)
+    return paddle.stack([tensor.flatten(1) for tensor in tensors])
 
 
 class Learner:

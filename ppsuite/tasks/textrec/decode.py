@@ -20,7 +20,7 @@ from ppsuite.tasks.textrec.settings import Decoding
 
 log = logging.getLogger(__name__)
 
-_UPRIGHT_LEAD = 0.5  # one sure character: a 1 on its side is a sure dash
+_UPRIGHT_LEAD = 1.0  # two sure characters, as one on its side is easily taken for two
 
 
 def is_tall(width: int, height: int) -> bool:

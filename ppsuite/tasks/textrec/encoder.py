@@ -51,7 +51,7 @@ class LstmContext(nn.Layer):
 
 def as_sequence(x: Tensor) -> Tensor:
     """From N x C x 1 x T to N x T x C."""
-    return x.squeeze(2).transpose([0, 2, 1])
+    return x.flatten(2).transpose([0, 2, 1])  # oneDNN fuses a squeeze with a transpose wrongly
 
 
 def as_map(x: Tensor) -> Tensor:

@@ -53,15 +53,19 @@ class Speller(nn.Layer):
         self.gates = nn.Linear(features + 2 * hidden, 4 * hidden)
         self.output = nn.Linear(features + hidden, classes)
 
-    def forward(self, features: Tensor, steps: int, labels: Tensor | None = None) -> Tensor:
-        """N x steps x classes logits. Each step follows the true character before it, or without `labels` its own."""
+    def forward(self, features: Tensor, steps: int, labels: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """N x steps x classes logits, and N x steps x T attention.
+
+        Each step follows the true character before it or, without `labels`, its own choice.
+        """
         sequence = as_sequence(features)
         keys = self.key(sequence)
         state = memory = paddle.zeros_like(keys[:, 0])
-        previous, logits = paddle.zeros_like(keys[:, 0, 0], "int64"), []
+        previous, logits, looks = paddle.zeros_like(keys[:, 0, 0], "int64"), [], []
         for step in range(steps):
             energies = self.energy(paddle.tanh(keys + self.query(state).unsqueeze(1)))
-            glimpse = (F.softmax(energies.transpose([0, 2, 1])) @ sequence).squeeze(1)
+            looks.append(F.softmax(energies.transpose([0, 2, 1])))
+            glimpse = paddle.matmul(looks[-1], sequence).flatten(1)
             gates = self.gates(paddle.concat([glimpse, self.embedding(previous), state], axis=1))
             opened, candidate = paddle.split(gates, [3 * self.hidden, self.hidden], axis=1)
             enter, keep, show = paddle.split(F.sigmoid(opened), 3, axis=1)
@@ -69,7 +73,7 @@ class Speller(nn.Layer):
             state = show * paddle.tanh(memory)
             logits.append(self.output(paddle.concat([glimpse, state], axis=1)))
             previous = logits[-1].argmax(axis=1) if labels is None else labels[:, step]
-        return paddle.stack(logits, axis=1)
+        return paddle.stack(logits, axis=1), paddle.concat(looks, axis=1)
 
 
 class AttentionRecogniser(Recogniser):
@@ -81,7 +85,7 @@ class AttentionRecogniser(Recogniser):
         self.steps = shape.max_length or settings.LEAST_ATTENTION_STEPS
 
     def infer(self, x: Tensor) -> list[Tensor]:
-        return [F.softmax(self.speller(self(x), self.steps))]
+        return [F.softmax(self.speller(self(x), self.steps)[0])]
 
     def class_rows(self) -> Mapping[str, tuple[int, Sequence[str]]]:
         axes = {"speller.embedding.weight": 0, "speller.output.weight": 1, "speller.output.bias": 0}

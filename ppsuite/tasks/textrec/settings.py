@@ -61,6 +61,13 @@ class Agent(Settings):
     optimizer: shared.Optimizer = shared.Optimizer(name="adam", rate=1e-3)
 
 
+class Loss(Settings):
+    """The weights of two terms beside attention's cross-entropy. They make it learn much sooner; 0 is the paper's."""
+
+    ctc: NonNegativeFloat = 0.5  #: a CTC loss on the encoder's features
+    guide: NonNegativeFloat = 1.0  #: for looking far from where a character would stand if all were of one width
+
+
 class Source(Settings):
     """More labelled words or outlined text. Its train part is read."""
 
@@ -81,14 +88,15 @@ class Decoding(Settings):
 class Recipe(shared.Recipe):
     task: Literal["textrec"] = "textrec"
     network: Network = Network()
-    size: SizePolicy = SizePolicy(side="height", size=32, max_side=8192, multiple=STRIDE, pad=True, min_width=16)
+    #: Narrow crops are always padded in training, so `min_width` pads them in prediction too.
+    size: SizePolicy = SizePolicy(side="height", size=32, max_side=8192, multiple=STRIDE, pad=True, min_width=64)
     scaling: Scaling = Scaling(colour="grey", channels=1, mode="standard", mean=(0,), std=(1,))
     characters: Place | None = None  #: a text file with the character set; by default, the characters of the labels
     sources: tuple[Source, ...] = ()
     synth: tuple[Synth, ...] = ()
     augment: Augment = Augment()
     agent: Agent = Agent()
-    ctc_weight: NonNegativeFloat = 0.0  #: of a CTC loss beside attention's own, which makes it learn much sooner
+    loss: Loss = Loss()
 
     @model_validator(mode="after")
     def _fits_a_recogniser(self) -> "Recipe":

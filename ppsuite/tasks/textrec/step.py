@@ -66,7 +66,7 @@ class Job(job.Job):
         terms = {}
         if self.agent is not None:
             batch, terms["agent"] = harden(self.agent, batch, self.recipe.augment, self.edit_distances, rng)
-        return {**recognition_losses(self.network, batch, self.recipe.ctc_weight), **terms}
+        return {**recognition_losses(self.network, batch, self.recipe.loss), **terms}
 
     def edit_distances(self, batch: Batch) -> NDArray[np.int64]:
         """Between each row's label and what the recogniser reads there."""

@@ -23,7 +23,7 @@ from ppsuite.training.batches import Batch, Stream
 Renderer = Callable[[np.random.Generator], Sample]
 
 PAPER_SIZE = (100, 32)  #: the crop that the warp's radius is given for
-_GROUP_ASPECT = 40  # a group's crops, side by side, are about this many times as wide as high
+_GROUP_COST = 18  # one more pass through the network costs as much as so many square crops
 _MOST_SQUEEZE = 0.8  # of a group's widest crop, so that the others need less padding
 
 
@@ -111,10 +111,9 @@ class Crops(Stream):
         return fitted(source(rng), self.spec.size, self.spec.scaling, may_turn=False), False
 
     def _grouped(self, crops: Sequence[Crop], rng: np.random.Generator) -> tuple[list[int], list[int]]:
-        """Where groups of about equal area end, and their widths. Padding varies, as it does in prediction."""
-        height, total = self.spec.size.size, np.cumsum([crop.width for crop in crops])
-        count = max(round(total[-1] / (_GROUP_ASPECT * height)), 1)
-        ends = sorted({*(np.searchsorted(total, total[-1] * np.arange(1, count) / count) + 1).tolist(), len(crops)})
+        """Where the groups end, and their widths. Padding varies, as it does in prediction."""
+        height = self.spec.size.size
+        ends = _cheapest_cuts([crop.width for crop in crops], _GROUP_COST * height)
         widths = []
         for start, end in pairwise([0, *ends]):
             group = crops[start:end]
@@ -131,6 +130,17 @@ class Crops(Stream):
             return image
         moves = distances(self.augment, *size, rng)
         return move_edges(image, moves * (2 * rng.integers(2, size=moves.shape) - 1)) if moves.any() else image
+
+
+def _cheapest_cuts(widths: Sequence[int], pass_cost: int) -> list[int]:
+    """The ends of the groups of ascending widths for which padded columns and passes cost the least."""
+    costs, cuts = np.zeros(len(widths) + 1), [list[int]()]
+    for end, width in enumerate(widths, 1):
+        totals = costs[:end] + width * np.arange(end, 0, -1) + pass_cost
+        start = int(totals.argmin())
+        costs[end] = totals[start]
+        cuts.append([*cuts[start], end])
+    return cuts[-1]
 
 
 def _damaged(image: NDArray[np.uint8], rng: np.random.Generator) -> NDArray[np.uint8]:
