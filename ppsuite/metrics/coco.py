@@ -52,6 +52,7 @@ class Coco(RankedBoxes):
         evaluation = COCOeval(truth, truth.loadRes(np.column_stack([found_rows, found.scores, found.classes])), "bbox")
         evaluation.evaluate()
         evaluation.accumulate()
+        assert evaluation.eval is not None
         return evaluation.eval["precision"][..., 0, -1]  # objects of any area, and the most predictions
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from ppsuite.errors import ImageError, UserError
 from ppsuite.images import SUFFIXES, ImageLike, page_count, read_image
@@ -70,5 +71,5 @@ def _frames(file: Path) -> Iterator[Sample]:
         yield Sample(str(file), file, load_image=partial(_raise, error))
 
 
-def _raise(error: ImageError) -> None:
+def _raise(error: ImageError) -> NoReturn:
     raise error

@@ -37,7 +37,8 @@ def assign(boxes: NDArray[Any], logits: NDArray[Any], batch: Batch, positives: i
     fit = np.where(near, (score + 1e-12) ** _SCORE_POWER * iou**_IOU_POWER, 0)
     best = np.argsort(-fit, axis=1, kind="stable")[:, :positives]
     rows, ranks = np.nonzero(np.take_along_axis(fit, best, axis=1) > 0)
-    cells, iou, fit = (table[rows, best[rows, ranks]] for table in (cells, iou, fit))
+    chosen = rows, best[rows, ranks]
+    cells, iou, fit = cells[chosen], iou[chosen], fit[chosen]
 
     # A cell that several objects chose goes to the one that its box fits best.
     by_iou = np.argsort(-iou, kind="stable")

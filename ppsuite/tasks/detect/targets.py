@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -100,7 +101,7 @@ class Examples(Stream):
         return middle + play * rng.uniform(-1, 1, 2)
 
 
-def _spots(sample: Sample) -> list[NDArray[np.float64]]:
+def _spots(sample: Sample) -> list[NDArray[Any]]:
     """For each class in a picture, some points that show it."""
     if sample.semantic is None:
         found = sample.instances or Instances.of()
