@@ -1,5 +1,6 @@
 """`ppsuite data check`, `report`, `folds`, `pseudo` and `review`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -87,7 +88,7 @@ def folds(
         ["class", *(f"val {row['fold']}" for row in rows), "total", "spread"],
         ([name, *own, sum(own), max(own) - min(own)] for name, own in counts),
     )
-    print(f"Train the first fold with --data {rows[0]['train']} --val {rows[0]['val']}")
+    print("Train the first fold with", shlex.join(["--data", str(rows[0]["train"]), "--val", str(rows[0]["val"])]))
 
 
 def pseudo(

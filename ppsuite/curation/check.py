@@ -117,7 +117,7 @@ def _shape_problems(sample: Sample, locator: Locator) -> Iterator[Problem]:
     """What readers leave as it is: they clip and skip boxes, but not outlined text."""
     if not (found := sample.instances):
         return
-    drawn = [None] * len(found) if found.polygons is None else found.polygons
+    drawn: Any = [None] * len(found) if found.polygons is None else found.polygons
     faults = {}
     if outlined := [i for i, polygon in enumerate(drawn) if polygon is not None]:
         crossed = np.array(outlined)[crosses_itself([drawn[i] for i in outlined])]

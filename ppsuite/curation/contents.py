@@ -18,9 +18,10 @@ def class_counts(dataset: Dataset) -> tuple[list[str], Any]:
     """
     listed = {name: number for number, name in enumerate(dict.fromkeys(dataset.classes))}
     numbers = defaultdict(count(len(listed)).__next__, listed)
+    mapped = [f"{name} (maps)" if listed else name for name in dataset.semantic_classes]
     columns, starts = list[int](), [0]
     for sample in dataset.samples:
-        columns += map(numbers.__getitem__, _names(sample, dataset.semantic_classes))
+        columns += map(numbers.__getitem__, _names(sample, mapped))
         starts.append(len(columns))
     counts = sparse.csr_array((np.ones(len(columns)), columns, starts), (len(dataset), len(numbers)))
     counts.sum_duplicates()

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def merge_corrections(
         if strange := sorted(set(fixed.instances.labels).difference(classes, [VOID], sample.instances.labels)):
             fix = f"Correct its spelling, or add it to {folder / _FOLDER / 'labels.txt'}."
             raise UserError(f"{fixed.origin}: '{strange[0]}' is not a class of the data set. {fix}")
-        sample.instances, changes = _merged(sample, fixed.instances)
+        sample.instances, changes = _merged(sample, fixed)
         counts.update(changes, changed_images=int(any(changes.values())))
     save(parts, out, to)
     return {"out": out, "files": len(corrected), **counts}
@@ -96,17 +97,29 @@ def _digest(found: Instances | None) -> str:
     return hashlib.sha256(json.dumps(listed).encode()).hexdigest()[:16]
 
 
-def _merged(sample: Sample, after: Instances) -> tuple[Instances, dict[str, int]]:
-    """The objects of `after`. Those that were there before keep their ids and fields."""
-    before = sample.instances
-    assert before is not None
-    free = dict.fromkeys(range(len(before)))
+def _as_handed_out(sample: Sample, like: Sample) -> dict[int, Instances]:
+    """Each object, by its place, as an untouched labelme file gives it back: clipped, say, or with a tighter box."""
+    assert sample.instances is not None
+    numbered = objects(extras_of(sample.instances, i) | {"id": i} for i in range(len(sample.instances)))
+    plain = Sample("plain.png", None, like.width, like.height, replace(sample.instances, extras=numbered))
+    with TemporaryDirectory() as folder:
+        formats.write(Dataset([plain]), folder, "labelme")
+        found = formats.read(folder, format="labelme").samples[0].instances or Instances.of()
+    return {extras_of(found, j)["id"]: found[j] for j in range(len(found))}
+
+
+def _merged(sample: Sample, fixed: Sample) -> tuple[Instances, dict[str, int]]:
+    """The objects of `fixed`. Those that were there before keep their ids and fields."""
+    before, after = sample.instances, fixed.instances
+    assert before is not None and after is not None
+    free = _as_handed_out(sample, fixed)
+    unseen = before[[i for i in range(len(before)) if i not in free]]  # such as text that lies off the picture
+    boxes = np.array([free[i].boxes[0] if i in free else [np.inf] * 4 for i in range(len(before))]).reshape(-1, 4)
     pieces: list[Instances | None] = []
     for j in range(len(after)):
-        near = np.flatnonzero((np.abs(before.boxes - after.boxes[j]) < 0.01).all(axis=1)).tolist()
-        same = next((i for i in near if i in free and _same(before[i], after[j], sample)), None)
-        pieces.append(None if same is None else before[same])
-        free.pop(same, None)  # type: ignore[arg-type]
+        near = np.flatnonzero((np.abs(boxes - after.boxes[j]) < 0.01).all(axis=1)).tolist()
+        same = next((i for i in near if i in free and _same(free[i], after[j], fixed)), -1)
+        pieces.append(before[same] if free.pop(same, None) else None)
     ids = {str(extras["id"]): i for i in free if "id" in (extras := extras_of(before, i))}
     counts, merged = Counter(removed=len(free)), []
     for j, piece in enumerate(pieces):
@@ -119,7 +132,7 @@ def _merged(sample: Sample, after: Instances) -> tuple[Instances, dict[str, int]
                 piece.texts = objects([extras.get("description", "")])
             counts.update({"added": 1} if old is None else {"redrawn": 1, "removed": -1})
         merged.append(piece)
-    return Instances.concat(merged) if any(counts.values()) else before, counts
+    return Instances.concat([*merged, unseen]) if any(counts.values()) else before, counts
 
 
 def _same(old: Instances, new: Instances, sample: Sample) -> bool:

@@ -58,7 +58,7 @@ class _Record:
     """How one class's labels and predictions agree over all pictures."""
 
     def __init__(self, outcomes: list[tuple[float, bool]], supports: list[float]) -> None:
-        scores, matched = np.array(outcomes or [(0, 0)], float).T
+        scores, matched = np.array(outcomes or [(0.0, False)], float).T
         self.scores, places, counts = np.unique(scores, return_inverse=True, return_counts=True)
         self.borne_out = isotonic_regression(np.bincount(places, matched) / counts, weights=counts).x
         self.supports = np.sort(supports)
@@ -107,7 +107,7 @@ def _of_objects(met: _Meeting, records: dict[str, _Record]) -> Iterator[Doubt]:
     found, labels = met.found, met.labels
     spare = ~met.matched & ~met.excused
 
-    def belief(row: int) -> float:
+    def belief(row: int | np.integer) -> float:
         return records[found.labels[row]].belief(met.scores[row])
 
     for column, (name, box, partner) in enumerate(zip(labels.labels, labels.boxes.tolist(), met.partners, strict=True)):

@@ -59,7 +59,8 @@ def add_pseudo_labels(
     by_people = [s for part in (train, *others.values()) for s in part.samples if not is_model_labelled(s)]
     known = _among(kept, by_people)
     if known:
-        log.warning("%d predicted pictures have labels already, and were not added: %s", len(known), some([*known]))
+        message = "%d predicted pictures have labels already, and were not added: %s. For namesakes, give --images."
+        log.warning(message, len(known), some([*known]))
     added = Dataset([])
     added.samples = [_as_labels(sample, added) for sample in kept if sample not in known]
     added.samples = [sample for sample in formats.require_sound(added).samples if _has_labels(sample)]
@@ -104,7 +105,7 @@ def _fits(file: File, name: str) -> bool:
 
 def _confident(sample: Sample, threshold: float, train: Dataset) -> Sample | None:
     """Only the kinds of label that the training set has. A semantic map has no score, and is taken whole."""
-    found = sample.instances
+    found = sample.instances if train.classes or not train.semantic_classes else None
     if found is not None and found.scores is not None:
         found = found[found.scores >= threshold]
     if found and train.classes and (strange := sorted(set(found.labels).difference(train.classes))):

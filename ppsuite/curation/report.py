@@ -141,7 +141,8 @@ def _centres(samples: Sequence[Sample]) -> list[list[float]]:
     places = [(found.boxes[:, :2] + found.boxes[:, 2:]) / 2 / size for found, size in sized if found and all(size)]
     if not places:
         return []
-    counts = np.histogram2d(*np.concatenate(places).T[::-1], _BINS, [(0, 1), (0, 1)])[0]
+    x, y = np.concatenate(places).T
+    counts = np.histogram2d(y, x, _BINS, [(0, 1), (0, 1)])[0]
     return np.sqrt(counts / max(counts.max(), 1)).round(2).tolist()
 
 

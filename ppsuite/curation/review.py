@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -51,13 +52,15 @@ def review_labels(
         for rank, sample in enumerate(ranked, 1)
     ]
     suspects = [sample for sample in ranked[:top] if doubts[sample]]
+    merging = ["ppsuite", "data", "review", path, *["--split", split] * bool(split), "--merge", out, "--out", "NEW"]
+    steps = [shlex.join(map(str, words)) for words in (["labelme", out / "labelme"], merging)]
     with whole_folder(out) as folder:
         files = hand_out(truth.subset(s for s in suspects if s.instances is not None), homes, folder)
         cards = [
             row | _card(sample, paired[sample], doubts[sample], truth) | {"file": files.get(sample)}
             for row, sample in zip(rows, suspects, strict=False)
         ]
-        page = render("review.html", path=path, pred=pred, out=out, ranked=len(ranked), cards=cards, files=len(files))
+        page = render("review.html", path=path, pred=pred, ranked=len(ranked), cards=cards, steps=files and steps)
         write_text(folder / "index.html", page)
         write_text(folder / "ranking.jsonl", "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
     return rows

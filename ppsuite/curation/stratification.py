@@ -61,10 +61,11 @@ def _exchange(
     ours, theirs = (np.pad(rows[own].toarray(), ((0, int(uneven)), (0, 0))) for own in units)
     distances = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
     distances[distances < 1e-13] = np.inf  # twins
-    gap, tried, cost, least, kept = totals[:, pair[0]] - totals[:, pair[1]], [], 0.0, 0.0, 0
+    gap = totals[:, pair[0]] - totals[:, pair[1]]
+    tried, cost, least, kept = list[tuple[int, int]](), 0.0, 0.0, 0
     while len(tried) < kept + _LOSSES:
         changes = distances - (ours @ gap)[:, None] + theirs @ gap
-        i, j = np.unravel_index(changes.argmin(), changes.shape)
+        i, j = divmod(int(changes.argmin()), len(theirs))
         tried.append((i, j))
         gap += 2 * (theirs[j] - ours[i])
         if (cost := cost + changes[i, j]) < least - 1e-13:

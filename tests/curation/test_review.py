@@ -111,3 +111,12 @@ def test_text_in_parts_comes_back_unchanged(cli, bars, tmp_path):
     for part in ("train", "test"):
         before, after = (formats.read(path, part=part).samples for path in (bars, tmp_path / "fixed"))
         assert [s.instances.boxes.tolist() for s in before] == [s.instances.boxes.tolist() for s in after]
+
+
+def test_what_labelme_would_change_by_itself_is_no_correction(cli, contest, dump, tmp_path):
+    document = json.loads(contest.read_text())
+    document["annotations"][0]["segmentation"] = [[3, 6, 15, 6, 15, 20]]  # tighter than its box
+    pred = dump("pred.json", [{"image_id": 10, "category_id": 1, "bbox": [40, 9, 9, 9], "score": 0.9}])
+    cli("data", "review", dump("contest/train.json", document), "--pred", pred, "--out", tmp_path / "review")
+    cli("data", "review", contest, "--merge", tmp_path / "review", "--out", tmp_path / "fixed.json")
+    assert json.loads((tmp_path / "fixed.json").read_text()) == document
