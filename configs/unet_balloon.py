@@ -16,7 +16,7 @@ recipe = Recipe(
     size=SizePolicy(side="long", size=448, pad=True),
     augment=Augment(crop=224, scale=(0.45, 1.3), aspect=0.2, degrees=20, on_object=0.4, balance=0.2, restain=0.2),
     loss=Loss(rarity=0, contact=2),
-    decoder=Decoding(threshold=0.75, min_area=32),
+    decoder=Decoding(threshold=0.8, min_area=32),
     optimizer=Optimizer(name="muon", rate=1e-3, weight_decay=0.05, schedule="linear", warmup=0.03),
     # A handful of held-out pictures cannot tell checkpoints apart.
     train=Train(epochs=200, batch_size=8, validations=2, keep="last", clip_norm=5),

@@ -160,6 +160,20 @@ def test_tiles_keep_what_shrinking_would_lose(model):
     assert_boxes(model(size, tile=128)(picture(boxes, (2000, 500))), boxes, 16)
 
 
+def test_a_recogniser_is_stretched_sideways_and_its_views_vote():
+    shapes = []
+
+    def engine(x):
+        shapes.append(x.shape[2:])
+        return [np.float32([[[0, 0.9, 0.1] if len(shapes) == 1 else [0, 0.4, 0.6]] * 4])]
+
+    spec = spec_of("textrec", ("probabilities",), SizePolicy(side="height", size=32, multiple=4), classes=("a", "b"))
+    model = Predictor(engine, tasks.make_decoder(spec), "words", passes=Passes(tta=True))
+    assert model(picture([], (160, 64))).text == "b" and shapes == [(32, 80), (32, 64), (32, 100)]
+    with pytest.raises(UserError, match="--tile does not apply"):
+        Predictor(engine, model.decoder, "words", passes=Passes(tile=64))
+
+
 def test_votes():
     readings = [("cot", 0.9), ("cat", 0.6), ("cat", 0.5)]
     winner = vote([Sample("", text=text, extras={"score": score}) for text, score in readings])
