@@ -19,15 +19,16 @@ class Synth(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     kind: SynthKind = "words"
-    weight: float = Field(1.0, ge=0)  #: how often training draws from this source, beside the others
+    weight: float = Field(default=1.0, ge=0)  #: how often training draws from this source, beside the others
     fonts: Path | None = None  #: a font file or a folder of them; else the system's
     families: list[str] = []  #: use only fonts whose family name holds one of these
     skip_families: list[str] = []  #: leave out fonts whose family name holds one of these
     words: Path | None = None  #: a text file, one entry a line; else English words, numbers, dates and codes
     vary: bool = False  #: change the case of `words`, punctuate them and mix in numbers, dates and codes
     backgrounds: Path | None = None  #: a folder of pictures without text; else generated ones
-    chars: str | None = Field(None, min_length=1)  #: all that a label may hold; else printable ASCII and `words`
-    size: int | None = Field(None, ge=16, le=4096)  #: a word's height (32), a scene's side (512) or a page's (1024)
+    chars: str | None = Field(default=None, min_length=1)  #: all that labels may hold; else printable ASCII and `words`
+    #: A word's height (32), a scene's side (512) or a page's (1024).
+    size: int | None = Field(default=None, ge=16, le=4096)
     text_size: tuple[TextSize, TextSize] | None = None  #: font sizes in pixels: scenes (12, 110), pages (11, 36)
     printed: Share = 0.35  #: of words, those that look like print or a screen rather than a sign
     phrases: Share = 0.03  #: of words, those that are two or three with spaces between

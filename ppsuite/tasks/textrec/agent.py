@@ -59,7 +59,7 @@ def harden(
     take_altered = (judge(first) <= judge(second))[:, None, None, None]
 
     wanted = np.where(take_altered, altered, sampled)
-    moved = lengths.any(axis=(1, 2, 3))[:, None, None, None, None]
+    moved = lengths.max(axis=(1, 2, 3), keepdims=True)[..., None] > 0
     weights = np.stack([~wanted, wanted], axis=-1) * moved / wanted.size
     harder = {**batch, "images": np.where(take_altered, second["images"], first["images"])}
     return harder, -(log_odds * paddle.to_tensor(weights.astype(np.float32))).sum()
