@@ -8,7 +8,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
-from typing import Any
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ from ppsuite.parallel import run_ahead
 from ppsuite.records import Sample
 
 Batch = dict[str, NDArray[Any]]
+Renderer = Callable[[np.random.Generator], Sample]
 
 
 class Stream(ABC):
@@ -57,6 +58,30 @@ class SampleCache:
             self._room -= size * _processes
             self._held[index] = sample
         return sample
+
+
+class Samples(Protocol):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int) -> Sample: ...
+
+
+class Mixture:
+    """An epoch has every sample of the first source once, and draws from the others in proportion to their weights."""
+
+    def __init__(self, first: Samples, others: Sequence[tuple[Samples | Renderer, float]]) -> None:
+        self.first, self.others = first, [source for source, _ in others]
+        self.weights = np.array([weight for _, weight in others])
+
+    def __len__(self) -> int:
+        return round(len(self.first) * (1 + self.weights.sum()))
+
+    def draw(self, index: int, rng: np.random.Generator) -> tuple[Sample, bool]:
+        """A sample, and whether it is a real one."""
+        if index < len(self.first):
+            return self.first[index], True
+        source = self.others[rng.choice(len(self.others), p=self.weights / self.weights.sum())]
+        return (source(rng), False) if callable(source) else (source[int(rng.integers(len(source)))], True)
 
 
 @dataclass(frozen=True)

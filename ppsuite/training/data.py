@@ -10,7 +10,7 @@ from ppsuite.errors import UserError
 from ppsuite.formats.matching import some
 from ppsuite.formats.provenance import is_model_labelled
 from ppsuite.records import Dataset, Kind
-from ppsuite.training.settings import Data
+from ppsuite.training.settings import Data, Source
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +41,11 @@ def read_parts(data: Data, kind: Kind) -> tuple[Dataset, Dataset]:
     train, val = _apart(train, val, chosen == _HELD_OUT)
     log.info("%s data: %d to train on, %d to validate on (%s)", source.format, len(train), len(val), chosen)
     return train, val
+
+
+def read_source(source: Source, kind: Kind) -> Dataset:
+    """The train part of further data."""
+    return read_parts(Data(path=source.path, format=source.format, use_val_part=False, val_fraction=0), kind)[0]
 
 
 def hold_out(dataset: Dataset, fraction: float, most: int) -> tuple[Dataset, Dataset]:

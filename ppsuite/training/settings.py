@@ -1,10 +1,14 @@
 """The part of a recipe that every task shares."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ppsuite.settings import Fraction, Settings
+
+#: A path, made absolute so that a run resumes from any folder.
+Place = Annotated[str, AfterValidator(lambda path: str(Path(path).expanduser().absolute()))]
 
 
 class Data(Settings):
@@ -18,6 +22,14 @@ class Data(Settings):
     max_val: PositiveInt = 500  #: the most pictures in that slice
     cache_gb: NonNegativeFloat = 1.5  #: decoded pictures that each rank keeps in memory
     hint: str = ""  #: told when the data is missing: the layout, and where to get it
+
+
+class Source(Settings):
+    """More labelled data, mixed with `--data`. Its train part is read."""
+
+    path: Place
+    weight: NonNegativeFloat = 1.0  #: how often it is drawn from; `--data` has 1
+    format: str | None = None
 
 
 class Optimizer(Settings):

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from ppsuite.augment.colour import Jitter
 from ppsuite.geometry.sizing import SizePolicy
 from ppsuite.settings import Fraction, Settings
+from ppsuite.synth.settings import Synth
 from ppsuite.training import settings as shared
 
 
@@ -71,7 +72,17 @@ class Recipe(shared.Recipe):
     task: Literal["textdet"] = "textdet"
     network: Network = Network()
     size: SizePolicy = SizePolicy(side="short", size=640, max_side=2560)
+    sources: tuple[shared.Source, ...] = ()
+    synth: tuple[Synth, ...] = ()
     augment: Augment = Augment()
     loss: Loss = Loss()
     decoder: Decoding = Decoding()
     calibrate: bool = True  #: choose the decoder's thresholds on validation data at the end
+
+    @model_validator(mode="after")
+    def _fits_a_detector(self) -> "Recipe":
+        if any(source.kind == "words" for source in self.synth):
+            raise ValueError("a detector's synth sources must have kind=scenes or kind=pages")
+        if self.size.multiple % 32:
+            raise ValueError("size.multiple must be a multiple of 32, the network's largest stride")
+        return self

@@ -9,7 +9,7 @@ from ppsuite.drawing import tint
 from ppsuite.errors import UserError
 from ppsuite.images import to_rgb8
 from ppsuite.nn import ops
-from ppsuite.records import Dataset
+from ppsuite.records import Dataset, Sample
 from ppsuite.runtime.spec import ModelSpec
 from ppsuite.tasks.textdet.decode import STRIDE, describe
 from ppsuite.tasks.textdet.loss import pan_losses
@@ -18,6 +18,7 @@ from ppsuite.tasks.textdet.settings import Recipe
 from ppsuite.tasks.textdet.targets import Crops
 from ppsuite.training import job
 from ppsuite.training.batches import Batch
+from ppsuite.training.data import read_source
 
 _CHOICES = {
     "threshold": [round(0.5 + 0.02 * i, 2) for i in range(24)],
@@ -31,13 +32,12 @@ _TINTS = {"text": (0, 255, 0), "kernel": (255, 0, 0)}
 
 class Job(job.Job):
     def __init__(self, recipe: Recipe, data: Dataset, init: ModelSpec | None) -> None:
-        samples = [sample for sample in data.samples if sample.instances is not None]
-        if not any(sample.instances and not sample.instances.ignore.all() for sample in samples):
-            raise UserError(f"{recipe.data.path} has no outlined text to learn from.")
+        real = [_outlined(data, recipe.data.path)]
+        real += [_outlined(read_source(source, "text"), source.path) for source in recipe.sources]
         self.loss = recipe.loss
         self.spec = describe(recipe)
         self.network = build(self.spec)
-        self.streams = {"crops": Crops(samples, recipe, self.spec.scaling)}
+        self.streams = {"crops": Crops(real, recipe, self.spec.scaling)}
         self.calibration = _CHOICES if recipe.calibrate else {}
 
     def losses(self, stream: str, batch: Batch, rng: np.random.Generator) -> dict[str, Tensor]:
@@ -56,3 +56,10 @@ class Job(job.Job):
             tint(picture, np.kron(1 - batch["counted"][number], block), (0, 0, 255))
             pictures.append(picture)
         return pictures
+
+
+def _outlined(data: Dataset, name: object) -> list[Sample]:
+    samples = [sample for sample in data.samples if sample.instances is not None]
+    if not any(sample.instances and not sample.instances.ignore.all() for sample in samples):
+        raise UserError(f"{name} has no outlined text to learn from.")
+    return samples

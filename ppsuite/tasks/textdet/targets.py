@@ -9,13 +9,14 @@ import numpy as np
 import pyclipper
 from numpy.typing import NDArray
 
+from ppsuite import synth
 from ppsuite.augment.affine import linear_map, placed, warp, warp_instances
 from ppsuite.geometry.sizing import resize
 from ppsuite.images import to_rgb8
 from ppsuite.records import Instances, Sample
 from ppsuite.runtime.scaling import Scaling, to_planes
 from ppsuite.tasks.textdet.settings import Recipe
-from ppsuite.training.batches import Batch, SampleCache, Stream
+from ppsuite.training.batches import Batch, Mixture, SampleCache, Stream
 
 _MOST_SHRINK = 20  # pixels
 _FINE = 16  # Clipper and OpenCV take whole numbers, so coordinates are given in sixteenths
@@ -61,17 +62,19 @@ def _fill(canvas: NDArray[Any], polygon: NDArray[np.float64], value: int) -> Non
 
 
 class Crops(Stream):
-    """Square crops of labelled pictures."""
+    """Square crops of the pictures of `--data`, of the recipe's `sources`, and of its synthetic ones."""
 
-    def __init__(self, samples: Sequence[Sample], recipe: Recipe, scaling: Scaling) -> None:
+    def __init__(self, real: Sequence[Sequence[Sample]], recipe: Recipe, scaling: Scaling) -> None:
         self.recipe, self.scaling = recipe, scaling
-        self.samples = SampleCache(samples, recipe.data.cache_gb, self._reduced)
+        first, *others = (SampleCache(samples, recipe.data.cache_gb / len(real), self._reduced) for samples in real)
+        weights = [source.weight for source in (*recipe.sources, *recipe.synth)]
+        self.samples = Mixture(first, [*zip([*others, *map(synth.generator, recipe.synth)], weights, strict=True)])
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def batch(self, indices: Sequence[int], rng: np.random.Generator, progress: float) -> Batch:
-        examples = [self._example(self.samples[index], rng) for index in indices]
+        examples = [self._example(self.samples.draw(index, rng)[0], rng) for index in indices]
         return {key: np.stack([example[key] for example in examples]) for key in examples[0]}
 
     def _model_scale(self, sample: Sample) -> float:
@@ -89,7 +92,7 @@ class Crops(Stream):
 
     def _example(self, sample: Sample, rng: np.random.Generator) -> Batch:
         augment, loss = self.recipe.augment, self.recipe.loss
-        scale = sample.extras["scale"] * math.exp(rng.uniform(*np.log(sorted(augment.scale))))
+        scale = sample.extras.get("scale", 1) * math.exp(rng.uniform(*np.log(sorted(augment.scale))))
         aspect, flip = 1 + augment.aspect * rng.uniform(-1, 1), -1 if rng.random() < augment.flip else 1
         linear = linear_map(flip * scale * aspect, scale, augment.degrees * rng.uniform(-1, 1))
         centre = self._centre(sample, augment.crop / scale / 2, rng)

@@ -1,9 +1,8 @@
 """The settings of a text recogniser. The defaults are those of `rec_lite`."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from ppsuite.geometry.sizing import SizePolicy
 from ppsuite.runtime.scaling import Scaling
@@ -16,8 +15,6 @@ LEAST_ATTENTION_STEPS = 25
 MOST_ATTENTION_STEPS = 200  # each is a part of the exported graph
 
 Head = Literal["ctc", "attention"]
-#: A path, made absolute so that a run resumes from any folder.
-Place = Annotated[str, AfterValidator(lambda path: str(Path(path).expanduser().absolute()))]
 
 
 class Network(Settings):
@@ -68,14 +65,6 @@ class Loss(Settings):
     guide: NonNegativeFloat = 1.0  #: for looking far from where a character would stand if all were of one width
 
 
-class Source(Settings):
-    """More labelled words or outlined text. Its train part is read."""
-
-    path: Place
-    weight: NonNegativeFloat = 1.0  #: how often it is drawn from; `--data` has 1
-    format: str | None = None
-
-
 class Decoding(Settings):
     """From probabilities to text."""
 
@@ -91,8 +80,10 @@ class Recipe(shared.Recipe):
     #: Narrow crops are always padded in training, so `min_width` pads them in prediction too.
     size: SizePolicy = SizePolicy(side="height", size=32, max_side=8192, multiple=STRIDE, pad=True, min_width=64)
     scaling: Scaling = Scaling(colour="grey", channels=1, mode="standard", mean=(0,), std=(1,))
-    characters: Place | None = None  #: a text file with the character set; by default, the characters of the labels
-    sources: tuple[Source, ...] = ()
+    characters: shared.Place | None = (
+        None  #: a text file with the character set; by default, the characters of the labels
+    )
+    sources: tuple[shared.Source, ...] = ()
     synth: tuple[Synth, ...] = ()
     augment: Augment = Augment()
     agent: Agent = Agent()

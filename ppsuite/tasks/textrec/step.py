@@ -22,12 +22,11 @@ from ppsuite.tasks.textrec.alphabet import read_characters
 from ppsuite.tasks.textrec.loss import recognition_losses
 from ppsuite.tasks.textrec.network import build
 from ppsuite.tasks.textrec.sources import Limits, Words
-from ppsuite.tasks.textrec.targets import Crops, Renderer, groups
+from ppsuite.tasks.textrec.targets import Crops, groups
 from ppsuite.training import job
-from ppsuite.training.batches import Batch
-from ppsuite.training.data import read_parts
+from ppsuite.training.batches import Batch, Renderer
+from ppsuite.training.data import read_source
 from ppsuite.training.export import dygraph_engine
-from ppsuite.training.settings import Data
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +39,7 @@ class Job(job.Job):
         sources = [source for source in recipe.sources if source.weight]
         room = recipe.data.cache_gb / (1 + len(sources))
         real = [Words(data, str(recipe.data.path), limits, room)]
-        for source in sources:
-            dataset, _ = read_parts(Data(path=source.path, format=source.format, val_fraction=0), "words")
-            real.append(Words(dataset, source.path, limits, room))
+        real += [Words(read_source(source, "words"), source.path, limits, room) for source in sources]
         others: list[tuple[Words | Renderer, float]] = [*zip(real[1:], (s.weight for s in sources), strict=True)]
 
         found = set(init.classes if init else ()).union(*(words.characters for words in real))

@@ -1,7 +1,7 @@
 """Batches of augmented crops, in groups of like widths."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,15 +12,12 @@ from numpy.typing import NDArray
 from ppsuite.augment.warps import move_edges
 from ppsuite.geometry.pages import mirrored
 from ppsuite.geometry.sizing import resize
-from ppsuite.records import Sample
 from ppsuite.runtime.scaling import to_planes
 from ppsuite.runtime.spec import ModelSpec
 from ppsuite.tasks.textrec.alphabet import ctc_steps
 from ppsuite.tasks.textrec.settings import STRIDE, Augment
 from ppsuite.tasks.textrec.sources import Words, fitted
-from ppsuite.training.batches import Batch, Stream
-
-Renderer = Callable[[np.random.Generator], Sample]
+from ppsuite.training.batches import Batch, Mixture, Renderer, Stream
 
 PAPER_SIZE = (100, 32)  #: the crop that the warp's radius is given for
 _GROUP_COST = 18  # one more pass through the network costs as much as so many square crops
@@ -50,7 +47,7 @@ def groups(batch: Batch) -> list[tuple[slice, int]]:
 
 
 class Crops(Stream):
-    """In each epoch, every crop of the first source once, and draws from the others in proportion to their weights.
+    """Word crops from a mixture of sources.
 
     A batch has "images", padded on the right; each one's own "widths"; "labels", padded with zeros, and their
     "lengths"; the "examples" that the rows show; and what `groups` reads.
@@ -59,12 +56,11 @@ class Crops(Stream):
     def __init__(
         self, words: Words, others: Sequence[tuple[Words | Renderer, float]], spec: ModelSpec, augment: Augment
     ) -> None:
-        self.words, self.others, self.spec, self.augment = words, [source for source, _ in others], spec, augment
-        self.weights = np.array([weight for _, weight in others])
+        self.words, self.spec, self.augment = Mixture(words, others), spec, augment
         self.numbers = {char: number for number, char in enumerate(spec.classes, 1)}
 
     def __len__(self) -> int:
-        return round(len(self.words) * (1 + self.weights.sum()))
+        return len(self.words)
 
     def batch(self, indices: Sequence[int], rng: np.random.Generator, progress: float) -> Batch:
         crops = [crop for example, index in enumerate(indices) for crop in self._crops(example, index, rng)]
@@ -90,7 +86,9 @@ class Crops(Stream):
         }
 
     def _crops(self, example: int, index: int, rng: np.random.Generator) -> list[Crop]:
-        sample, real = self._draw(index, rng)
+        sample, real = self.words.draw(index, rng)
+        if not real:
+            sample = fitted(sample, self.spec.size, self.spec.scaling, may_turn=False)
         image = sample.pixels()
         if real and rng.random() < self.augment.damage:
             image = _damaged(image, rng)
@@ -100,15 +98,6 @@ class Crops(Stream):
         width = round(image.shape[1] * (1 + self.augment.stretch) ** rng.uniform(-1, 1))
         crop = Crop(image, label, example, max(width, STRIDE * ctc_steps(label)))
         return [crop, crop._replace(image=image[::-1, ::-1].copy())] if sample.extras["turned"] else [crop]
-
-    def _draw(self, index: int, rng: np.random.Generator) -> tuple[Sample, bool]:
-        """A crop, and whether it is a real one."""
-        if index < len(self.words):
-            return self.words[index], True
-        source = self.others[rng.choice(len(self.others), p=self.weights / self.weights.sum())]
-        if isinstance(source, Words):
-            return source[int(rng.integers(len(source)))], True
-        return fitted(source(rng), self.spec.size, self.spec.scaling, may_turn=False), False
 
     def _grouped(self, crops: Sequence[Crop], rng: np.random.Generator) -> tuple[list[int], list[int]]:
         """Where the groups end, and their widths. Padding varies, as it does in prediction."""

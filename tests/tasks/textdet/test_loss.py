@@ -1,11 +1,16 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 import shapely
 
+from ppsuite import formats
+from ppsuite.api.recipes import load_recipe, override
 from ppsuite.framework import paddle
 from ppsuite.records import Instances
 from ppsuite.tasks.textdet.loss import hard_examples, pan_losses, similarity_loss
 from ppsuite.tasks.textdet.settings import Loss
+from ppsuite.tasks.textdet.step import Job
 from ppsuite.tasks.textdet.targets import draw_targets, shrink
 
 
@@ -74,3 +79,14 @@ def test_every_channel_learns_and_perfect_maps_cost_nothing(pooled):
     perfect = np.stack([40 * targets["text"] - 20, 40 * targets["kernel"] - 20, *[2.0 * targets["numbers"]] * 4])
     terms = pan_losses(paddle.to_tensor(perfect[None], "float32"), batch, Loss(pooled=pooled, cross_entropy=1))
     assert float(sum(terms.values())) < 1e-3
+
+
+def test_sources_are_mixed_by_weight(bars):
+    more = {"sources": [{"path": str(bars), "weight": 0.5}], "synth": [{"kind": "scenes", "size": 96, "weight": 1.5}]}
+    recipe = override(load_recipe("pan_lite"), {**more, "augment.crop": 64})
+    (crops,) = Job(recipe, formats.read(bars, "text", "test"), None).streams.values()
+    rng = np.random.default_rng(0)
+    drawn = [crops.samples.draw(index % len(crops), rng) for index in range(180)]
+    names = Counter(sample.name[:4] if real else "made" for sample, real in drawn)
+    assert len(crops) == 18 and names["test"] == 60 and 18 < names["trai"] < 42 < 78 < names["made"]
+    assert crops.batch(range(18), rng, 0)["images"].shape == (18, 3, 64, 64)
