@@ -1,6 +1,6 @@
 """Word accuracy on true polygons, by the way each word is cut out.
 
-python benchmarks/straightening.py RECOGNISER total_text [--split test] [--margin 0.1]
+python benchmarks/straightening.py RECOGNISER total_text [--split test] [--every 2]
 """
 
 import argparse
@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("recogniser")
     parser.add_argument("data")
     parser.add_argument("--split")
-    parser.add_argument("--margin", type=float, default=0.1)
+    parser.add_argument("--margin", type=float, default=0.0)
     parser.add_argument("--every", type=int, default=1, help="Take every Nth picture.")
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()

@@ -17,7 +17,7 @@ constexpr double kNarrowLetter = 4.5;     // the most that a lone letter is tall
 constexpr double kSquarish = 1.5;
 constexpr double kJoinedHeights = 1.6;  // the most that one part of a strip is taller than the next
 constexpr double kLegible = 0.7, kSureOfTall = 0.85, kClearLead = 0.01;  // of merit
-constexpr size_t kFewestVoters = 3;
+constexpr size_t kFewestVoters = 3, kFewestJoined = 20;
 
 bool is_space(char32_t code) { return code == ' ' || code == 0xA0 || code == 0x3000; }
 
@@ -116,7 +116,9 @@ PageReader::PageReader(const PictureView& picture, const std::vector<Outline>& o
   std::vector<Ribbon> ribbons;
   for (const Outline& outline : outlines) ribbons.push_back(fit_ribbon(outline));
   const double longest = 0.7 * settings.max_width / std::max(settings.height, 1);
-  for (const std::vector<int>& chain : chain_words(ribbons, {settings.join_gap, kJoinedHeights})) {
+  // Whole lines read better and sooner on a page. A sign's few words are better read apart.
+  const double gap = outlines.size() >= kFewestJoined ? settings.join_gap : -1;
+  for (const std::vector<int>& chain : chain_words(ribbons, {gap, kJoinedHeights})) {
     for (size_t i = 0; i < chain.size();) {
       Shape& shape = shapes_.emplace_back();
       do {
@@ -138,7 +140,9 @@ std::vector<Strip> PageReader::next_strips() {
   for (size_t i = read_, bytes = 0; i < attempts_.size() && bytes < kMostStripBytes; ++i) {
     const Ribbon ribbon = ribbon_of(attempts_[i]);
     const double margin = settings_.margin * ribbon_thickness(ribbon);
-    const double ends = curls_round(ribbon) ? 0 : std::max(margin, 0.0);  // a ring's ends would show each other
+    const double ends = curls_round(ribbon)
+                            ? 0
+                            : settings_.end_margin * ribbon_thickness(ribbon);  // a ring's ends would show each other
     const auto cut = attempts_[i].stacked ? cut_stacked_strip : cut_strip;
     strips.push_back(cut(picture_, grow_ribbon(ribbon, ends, margin), settings_.height, settings_.max_width));
     bytes += strips.back().pixels.size();
@@ -256,7 +260,7 @@ std::vector<Word> PageReader::words() const {
   for (const Shape& shape : shapes_) {
     if (shape.attempts.empty()) continue;
     const Attempt& best = best_of(shape);
-    std::vector<Piece> pieces = split_words(best.reading, ribbon_of(best), std::max(settings_.margin, 0.0));
+    std::vector<Piece> pieces = split_words(best.reading, ribbon_of(best), settings_.end_margin);
     if (pieces.size() == shape.outlines.size()) restore_outlines(shape.outlines, pieces);
     for (Piece& piece : pieces) {
       for (Vertex& p : piece.word.outline)

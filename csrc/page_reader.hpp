@@ -17,8 +17,8 @@ using Reading = std::vector<Glyph>;  // from left to right
 
 struct ReaderSettings {
   int height = 32, max_width = 3200;  // of a strip
-  double margin = 0;                  // round each outline, as a share of its thickness
-  double join_gap = -1;               // outlines nearer than this many heights, end to end, are read as one strip
+  double margin = 0, end_margin = 0;  // at each side of an outline and at each end, as shares of its thickness
+  double join_gap = -1;               // among many outlines, those nearer than this many heights are read as one strip
   float min_score = 0;                // of a word that is kept
   float sure = 0.95f;                 // level text that is read with this confidence is not tried upside down
 };

@@ -30,7 +30,7 @@ cdef extern from "page_reader.hpp" namespace "ppsuite" nogil:
 
     cdef cppclass ReaderSettings:
         int height, max_width
-        double margin, join_gap
+        double margin, end_margin, join_gap
         float min_score, sure
 
     cdef cppclass Word:
@@ -101,7 +101,8 @@ def read(image, polygons, recognise, options):
     cdef PictureView picture = _picture(image)
     cdef vector[Outline] outlines = _outlines(polygons)
     cdef ReaderSettings settings
-    settings.height, settings.max_width, settings.margin = options.height, options.max_width, options.margin
+    settings.height, settings.max_width = options.height, options.max_width
+    settings.margin, settings.end_margin = options.margin, options.end_margin
     settings.join_gap, settings.min_score, settings.sure = options.join_gap, options.min_score, options.sure
     cdef vector[Strip] strips
     cdef vector[Word] words

@@ -32,8 +32,9 @@ class Cutting:
 
     height: int = 32
     max_width: int = 3200
-    margin: float = 0.0  #: round each outline, as a share of its thickness
-    join_gap: float = -1.0  #: outlines nearer than this many heights, end to end, are read as one strip
+    margin: float = 0.0  #: at each side of an outline, as a share of its thickness
+    end_margin: float = 0.0
+    join_gap: float = -1.0  #: among 20 or more outlines, those nearer than this many heights are read as one strip
     min_score: float = 0.0
     sure: float = 0.95  #: level text that is read with this confidence is not tried upside down
 

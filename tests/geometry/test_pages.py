@@ -166,10 +166,12 @@ def test_a_line_is_divided_at_its_spaces():
     assert np.allclose(spans, [(40, 104), (120, 168), (184, 232)], atol=2)
 
 
-@pytest.mark.parametrize(("gap", "texts"), [(-1, ["BRE", "AD"]), (0.2, ["BREAD"])])
-def test_touching_outlines_can_be_read_as_one(gap, texts):
-    words, _ = read((across("AD"), 88, 50), (across("BRE"), 40, 50), join_gap=gap)
-    assert [word.text for word in words] == texts
+@pytest.mark.parametrize(
+    ("count", "gap", "texts"), [(10, 0.2, ["BREAD"]), (10, -1, ["BRE", "AD"]), (1, 0.2, ["BRE", "AD"])]
+)
+def test_touching_outlines_on_a_page_can_be_read_as_one(count, gap, texts):
+    parts = [(across(text), x, 24 * row) for row in range(count) for text, x in (("AD", 88), ("BRE", 40))]
+    assert [word.text for word in read(*parts, join_gap=gap)[0]] == texts * count
 
 
 def test_hebrew_is_given_as_it_is_typed():
