@@ -126,7 +126,7 @@ def _write(dataset: Dataset, subsets: dict[Path, NDArray[np.intp]], format: str)
         samples = findable(dataset.samples, first)
     else:
         samples = [replace(sample, extras=sample.extras | {LINKED: True}) for sample in dataset.samples]
-    if first.suffix and format == "coco" and all(sample.instances is not None for sample in samples):
+    if first.suffix and format == dataset.format == "coco" and len({sample.origin for sample in samples}) == 1:
         write_subsets(dataset.subset(samples), subsets)
         return
     images = not first.suffix and any(map(has_picture, samples))

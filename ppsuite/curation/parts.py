@@ -27,7 +27,20 @@ def read_training_parts(source: formats.Source, split: str | None = None) -> Dat
         if not (split := next((name for name in ("train", "trainval") if name in source.parts), None)):
             raise UserError(f"{source.path} has no train part, only: {', '.join(source.parts)}. Choose with --split.")
         log.info("Taking the %s part. --split chooses among: %s.", split, ", ".join(source.parts))
-    return pooled(list(sound_parts(source, split).values()))
+    dataset = pooled(parts := list(sound_parts(source, split).values()))
+    if len(parts) > 1:
+        _free_ids(dataset)
+    return dataset
+
+
+def _free_ids(dataset: Dataset) -> None:
+    """Each part numbered its objects for itself. Those whose id is taken lose it, and writers give them new ones."""
+    taken = set()
+    for found in (sample.instances for sample in dataset.samples):
+        for extras in () if found is None or found.extras is None else found.extras:
+            if (key := str(extras.get("id"))) in taken:
+                extras.pop("id", None)
+            taken.add(key)
 
 
 def pooled(parts: Sequence[Dataset]) -> Dataset:

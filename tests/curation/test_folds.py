@@ -118,3 +118,12 @@ def test_taco_is_balanced_at_least_as_well_as_by_iterative_stratification(real_d
     for amounts in (counts, counts > 0, np.ones((len(counts), 1))):
         ours, theirs = (np.abs([5 * amounts[v].sum(axis=0) / amounts.sum(axis=0) - 1 for v in s]).mean() for s in sides)
         assert ours <= theirs + 1e-9
+
+
+def test_pooled_parts_get_ids_of_their_own(cli, contest, dump, tmp_path):
+    dump("contest/val.json", json.loads(contest.read_text().replace("train/", "more/")))
+    rows = cli("data", "folds", contest.parent, "--split", "train,val", "--out", tmp_path / "out", "--json").json
+    parts = [json.loads(Path(rows[0][part]).read_text()) for part in ("train", "val")]
+    for key, count in (("images", 24), ("annotations", 48)):
+        assert all(len({entry["id"] for entry in part[key]}) == len(part[key]) for part in parts)
+        assert sum(len(part[key]) for part in parts) == count

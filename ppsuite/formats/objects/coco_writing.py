@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ import numpy as np
 
 from ppsuite.files import whole_file
 from ppsuite.formats.objects.exporting import (
-    classes_of,
     drawn_rings,
     image_ids,
     known_size,
@@ -55,12 +54,16 @@ def write(dataset: Dataset, path: Path, images: bool) -> list[str]:
 
 @without_collector()
 def write_subsets(dataset: Dataset, subsets: Mapping[Path, Iterable[int]]) -> None:
-    """A file for each set of places in a data set of objects. Overlapping subsets, such as folds, are encoded once."""
-    dataset = replace(dataset, classes=classes_of(dataset))
-    document = _data_set(dataset, [sample.name for sample in dataset.samples], _categories(dataset))
-    images, annotations = document["images"], iter(document.pop("annotations"))
-    encoded = [_json(list(islice(annotations, len(sample.instances or ()))))[1:-1] for sample in dataset.samples]
-    del annotations
+    """A file for each set of places in a data set just as it was read from one COCO file.
+
+    Annotations are written untouched, and are encoded once however many subsets hold them.
+    """
+    groups, nothing = (sample.instances for sample in dataset.samples), Instances.of()
+    encoded = [_json(found.extras.tolist())[1:-1] if found and found.extras is not None else b"" for found in groups]
+    bare = dataset.subset(replace(sample, instances=nothing) for sample in dataset.samples)
+    document = _data_set(bare, [sample.name for sample in dataset.samples], _categories(dataset))
+    images = document["images"]
+    del document["annotations"]
     for path, places in subsets.items():
         chosen = [(images[place], encoded[place]) for place in places]
         ids = {image["id"] for image, _ in chosen}
