@@ -82,7 +82,7 @@ def write_parts(
         _mark(dataset.samples, place if name else path, target, images)
     if target.write_parts:
         _mark(samples, path, target, images)
-    return [*notes, *_losses(Dataset(samples), target)]
+    return [*notes, *_losses(Dataset(samples, format=next((p.format for p in parts.values()), "")), target)]
 
 
 def _mark(samples: list[Sample], path: Path, target: Format, images: bool) -> None:
@@ -113,6 +113,7 @@ def _losses(dataset: Dataset, target: Format) -> list[str]:
         counts["boxes"], groups = sum(map(len, groups)), []
     for content, count in _COUNTS.items():
         counts[content] = 0 if content in target.holds else int(sum(map(count, groups)))
+    counts["labels"] *= dataset.format != target.name  # else the format itself supplied the name
     lost = [content for content in _LOSSES if counts[content] and content not in target.holds]
     return [f"The {target.name} format {_LOSSES[content].format(counts[content])}." for content in lost]
 
