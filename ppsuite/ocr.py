@@ -21,9 +21,9 @@ from ppsuite.tasks.textrec.decode import Decoder
 
 #: By whether the detector, and then the recogniser, is PP-OCR's. Its detectors outline whole lines, loosely.
 _CUTTINGS = {
-    (False, False): Cutting(margin=0.05, end_margin=0.05, min_score=0.6),
+    (False, False): Cutting(margin=0.05, min_score=0.7),
     (False, True): Cutting(margin=0.2, end_margin=0.13, join_gap=0.5, min_score=0.8),
-    (True, False): Cutting(margin=-0.05, min_score=0.6),
+    (True, False): Cutting(min_score=0.7),
     (True, True): Cutting(min_score=0.7),
 }
 #: By the first of those: the height at which small letters are best found. Our maps have a quarter of the resolution.
