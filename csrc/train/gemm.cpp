@@ -3,8 +3,6 @@
 #include "train/gemm.hpp"
 
 namespace ppsuite::train {
-
-PPSUITE_AVX2_BEGIN
 namespace {
 
 struct Product {
@@ -16,63 +14,53 @@ struct Product {
     bool accumulate;
 };
 
-// The micro-kernel: `Rows` x `Vectors` sums stay in registers for the whole depth.
-template <int Rows, int Vectors>
-PPSUITE_INLINE void multiply(const Product& p, int first) {
-    constexpr int width = Vectors * lanes;
-    const float* a[Rows];
-    Vec sums[Rows][Vectors];
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) {
-        a[i] = p.a.data + p.a.rows[first + i];
-#pragma GCC unroll 3
-        for (int v = 0; v < Vectors; ++v) sums[i][v] = splat(0);
-    }
-    const float* b = p.b;
-    const int *column = p.a.columns, *end = column + p.depth;
-    do {
-        const Index at = *column;
-        Vec row[Vectors];
-#pragma GCC unroll 3
-        for (int v = 0; v < Vectors; ++v) row[v] = load(b + v * lanes);
-#pragma GCC unroll 8
-        for (int i = 0; i < Rows; ++i) {
-            const Vec value = splat(a[i][at]);
-#pragma GCC unroll 3
-            for (int v = 0; v < Vectors; ++v) sums[i][v] = fma(value, row[v], sums[i][v]);
-        }
-        b += width;
-    } while (++column != end);
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) {
-        float* c = p.c + Index{p.c_rows[first + i]} * width;
-#pragma GCC unroll 3
-        for (int v = 0; v < Vectors; ++v)
-            store(c + v * lanes, p.accumulate ? sums[i][v] + load(c + v * lanes) : sums[i][v]);
-    }
+PPSUITE_AVX2_BEGIN
+namespace avx2 {
+#include "train/micro_kernel.inc"
 }
+PPSUITE_AVX2_END
 
-// Fewer than eight sums cannot hide the latency of an FMA, so the last rows are shared out evenly: 8 is 4 + 4.
-template <int Rows, int Vectors>
-PPSUITE_INLINE void multiply_rows(const Product& p, int first, int end) {
-    for (; end - first >= 2 * Rows - 1 || end - first == Rows; first += Rows) multiply<Rows, Vectors>(p, first);
-    if constexpr (Rows > 1)
-        if (first < end) multiply_rows<Rows - 1, Vectors>(p, first, end);
-}
+PPSUITE_AVX512_BEGIN
+namespace avx512 {
+
+constexpr int lanes = 16;
+using Vec = __m512;
+
+PPSUITE_INLINE Vec splat(float value) { return _mm512_set1_ps(value); }
+PPSUITE_INLINE Vec load(const float* from) { return _mm512_loadu_ps(from); }
+PPSUITE_INLINE void store(float* to, Vec value) { _mm512_storeu_ps(to, value); }
+PPSUITE_INLINE Vec fma(Vec a, Vec b, Vec c) { return _mm512_fmadd_ps(a, b, c); }
+
+#include "train/micro_kernel.inc"
+}  // namespace avx512
+PPSUITE_AVX512_END
+
+bool has_avx512() { return __builtin_cpu_supports("avx512f"); }
 
 }  // namespace
 
-void gemm(int rows, int depth, int width, Indexed a, const float* b, float* c, const int* c_rows, bool accumulate) {
-    const Product product{depth, a, b, c, c_rows, accumulate};
-    if (width == 2 * lanes)
-        multiply_rows<6, 2>(product, 0, rows);
-    else if (width == 3 * lanes)
-        multiply_rows<4, 3>(product, 0, rows);
-    else
-        multiply_rows<8, 1>(product, 0, rows);
+std::vector<Panel> panels(int channels) {
+    std::vector<Panel> result;
+    for (int first = 0, end = round_up(channels, lanes); first < end; first += result.back().width) {
+        const int left = end - first;
+        result.push_back({first, left <= 3 * lanes ? left : left >= 4 * lanes && has_avx512() ? 4 * lanes : 2 * lanes});
+    }
+    return result;
 }
 
-PPSUITE_AVX2_END
+void gemm(int rows, int depth, int width, Indexed a, const float* b, float* c, const int* c_rows, bool accumulate) {
+    const Product product{depth, a, b, c, c_rows, accumulate};
+    if (width == 4 * lanes)
+        avx512::multiply_all<8, 2>(product, rows);
+    else if (width == 3 * lanes)
+        avx2::multiply_all<4, 3>(product, rows);
+    else if (width == 2 * lanes && has_avx512())
+        avx512::multiply_all<8, 1>(product, rows);
+    else if (width == 2 * lanes)
+        avx2::multiply_all<6, 2>(product, rows);
+    else
+        avx2::multiply_all<8, 1>(product, rows);
+}
 
 }  // namespace ppsuite::train
 #endif

@@ -15,24 +15,19 @@ struct Indexed {
     const int *rows, *columns;
 };
 
-// A run of channels that one product computes: 8, 16 or 24 of them.
+// A run of channels that one product computes: 8, 16 or 24 of them, or 32 with AVX-512.
 struct Panel {
     int first, width;
 };
 
-constexpr int widest_panel = 3 * lanes;
+constexpr int widest_panel = 4 * lanes;
 
 // C = A B, or C += A B, for A of `rows` x `depth`. B is dense, `depth` x `width`; row i of C starts at c[c_rows[i] *
 // width].
 void gemm(int rows, int depth, int width, Indexed a, const float* b, float* c, const int* c_rows, bool accumulate);
 
 // Splits channels, rounded up to whole vectors, into the panels that `gemm` is fastest on.
-inline std::vector<Panel> panels(int channels) {
-    std::vector<Panel> result;
-    for (int first = 0, end = round_up(channels, lanes); first < end; first += result.back().width)
-        result.push_back({first, end - first <= widest_panel ? end - first : 2 * lanes});
-    return result;
-}
+std::vector<Panel> panels(int channels);
 
 // 0, step, 2 step, ...
 inline Offsets multiples(int count, int step) {

@@ -9,11 +9,14 @@
 
 #ifdef __clang__
 #define PPSUITE_AVX2_BEGIN _Pragma("clang attribute push(__attribute__((target(\"avx2,fma\"))), apply_to = function)")
+#define PPSUITE_AVX512_BEGIN _Pragma("clang attribute push(__attribute__((target(\"avx512f\"))), apply_to = function)")
 #define PPSUITE_AVX2_END _Pragma("clang attribute pop")
 #else
 #define PPSUITE_AVX2_BEGIN _Pragma("GCC push_options") _Pragma("GCC target(\"avx2,fma\")")
+#define PPSUITE_AVX512_BEGIN _Pragma("GCC push_options") _Pragma("GCC target(\"avx512f\")")
 #define PPSUITE_AVX2_END _Pragma("GCC pop_options")
 #endif
+#define PPSUITE_AVX512_END PPSUITE_AVX2_END
 
 #define PPSUITE_INLINE inline __attribute__((always_inline))
 
