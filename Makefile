@@ -9,7 +9,8 @@ TESTABLE := $(BIN)../.ppsuite-testable
 .PHONY: demo test lint wheel
 
 demo: $(INSTALLED)
-	tools/demo.sh
+	$(PYTHON) -m ppsuite ocr docs/sample.jpg --out outputs/demo
+	@echo "Open outputs/demo/sample.overlay.jpg"
 
 test: $(TESTABLE)
 	$(PYTHON) -m pytest

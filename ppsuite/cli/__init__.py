@@ -1,5 +1,6 @@
 """The `ppsuite` command. Commands parse, call the library and print; each imports what it needs when it runs."""
 
+import io
 import logging
 import sys
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from ppsuite.cli import curation, doctor, evaluate, export, predict, train
 from ppsuite.cli.convert import convert
 from ppsuite.cli.crops import crops
 from ppsuite.cli.fuse import fuse
+from ppsuite.cli.models import models
 from ppsuite.cli.ocr import ocr
 from ppsuite.cli.score import score
 from ppsuite.cli.synth import synth
@@ -23,6 +25,7 @@ COMMANDS: list[Callable[..., None]] = [
     train.train,
     evaluate.eval_,
     export.export,
+    models,
     train.recipes,
     doctor.doctor,
     score,
@@ -70,4 +73,6 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     """The console script."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be UTF-8
     sys.exit(run(sys.argv[1:]))

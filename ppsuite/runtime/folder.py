@@ -74,12 +74,21 @@ def bundled_names() -> list[str]:
     return sorted(file.parent.name for file in BUNDLED.glob(f"*/{SPEC_FILE}"))
 
 
+def bundled_cards() -> dict[str, dict[str, str]]:
+    """What each bundled model is. A card's first paragraph, under its title, sums it up."""
+    cards = {}
+    for name in bundled_names():
+        card, task = (BUNDLED / name / "README.md").read_text(encoding="utf-8"), open_model(BUNDLED / name).spec.task
+        cards[name] = {"name": name, "task": task, "summary": card.split("\n\n")[1], "card": card}
+    return cards
+
+
 def open_model(model: str | Path) -> ModelFolder:
     """Open a model folder, a run folder's best model, a PP-OCR folder, a bundled model or a Hugging Face repository."""
     path = _locate(str(model))
     for folder in (path, path / RUN_MODEL):
         if (folder / SPEC_FILE).is_file():
-            return ModelFolder(folder, _read_spec(folder / SPEC_FILE), program_name=_program_in(folder))
+            return ModelFolder(folder, read_spec(folder / SPEC_FILE), program_name=_program_in(folder))
     if (path / ppocr.CONFIG_FILE).is_file():
         return ModelFolder(path, ppocr.read_config(path / ppocr.CONFIG_FILE), "inference.onnx", _program_in(path))
     if (path / "recipe.json").is_file():
@@ -110,7 +119,8 @@ def _locate(model: str) -> Path:
     raise UserError(f"There is no model at {model}. Give a model folder, a run folder or a Hugging Face id{bundled}.")
 
 
-def _read_spec(file: Path) -> ModelSpec:
+def read_spec(file: Path) -> ModelSpec:
+    """A model's description, unless it is damaged or too new."""
     try:
         fields = json.loads(file.read_bytes())
         if isinstance(fields, dict) and fields.get("format_version", 0) > FORMAT_VERSION:
