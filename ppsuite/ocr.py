@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsuite import tasks
-from ppsuite.geometry.pages import Cutting, Glyph, join_scales, read_words, working_scales
+from ppsuite.geometry.pages import Glyph, join_scales, pairing, read_words, working_scales
 from ppsuite.geometry.sizing import Frame
 from ppsuite.geometry.strips import MAX_WIDTH
 from ppsuite.images import to_rgb8
@@ -18,16 +18,6 @@ from ppsuite.runtime.decoder import Outputs
 from ppsuite.runtime.model import Model
 from ppsuite.runtime.predictor import Predictor
 from ppsuite.tasks.textrec.decode import Decoder
-
-#: By whether the detector, and then the recogniser, is PP-OCR's. Its detectors outline whole lines, loosely.
-_CUTTINGS = {
-    (False, False): Cutting(margin=0.05, min_score=0.7),
-    (False, True): Cutting(margin=0.2, end_margin=0.13, join_gap=0.5, min_score=0.8),
-    (True, False): Cutting(min_score=0.7),
-    (True, True): Cutting(min_score=0.7),
-}
-#: By the first of those: the height at which small letters are best found. Our maps have a quarter of the resolution.
-_LETTER_HEIGHTS = {False: 11, True: 8}
 
 
 class Ocr(Model):
@@ -46,8 +36,8 @@ class Ocr(Model):
         self.detector, self.recogniser, self.decoder = detector, recogniser, recogniser.decoder
         self.workers = detector.workers
         pair = detector.spec.network == ppocr.NETWORK, recogniser.spec.network == ppocr.NETWORK
-        self.letter_height, size = _LETTER_HEIGHTS[pair[0]], recogniser.spec.size
-        self.cutting = replace(_CUTTINGS[pair], height=size.size, max_width=size.max_side or MAX_WIDTH)
+        size = recogniser.spec.size
+        self.cutting, self.letter_height = pairing(*pair, size.size, size.max_side or MAX_WIDTH)
         if threshold is not None:
             self.cutting = replace(self.cutting, min_score=threshold)
 

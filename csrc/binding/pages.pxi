@@ -45,6 +45,13 @@ cdef extern from "page_reader.hpp" namespace "ppsuite" nogil:
         void take(vector[vector[Glyph]]) except +
         vector[Word] words() except +
 
+cdef extern from "pairing.hpp" namespace "ppsuite" nogil:
+    cdef cppclass Pairing:
+        ReaderSettings reader
+        double letter_height
+
+    Pairing pair_models(bint, bint)
+
 
 cdef str _from_text(u32string& text):
     return "".join([chr(text.at(i)) for i in range(text.size())])
@@ -95,6 +102,12 @@ def scales(image, double own_scale, double letter_height):
 def choose(fine, coarse, double scale):
     cdef ScaleChoice choice = choose_between_scales(_outlines(fine), _outlines(coarse), scale)
     return choice.fine, choice.coarse
+
+
+def pairing(bint ppocr_detector, bint ppocr_recogniser):
+    cdef Pairing pair = pair_models(ppocr_detector, ppocr_recogniser)
+    cdef ReaderSettings reader = pair.reader
+    return (reader.margin, reader.end_margin, reader.join_gap, reader.min_score, reader.sure), pair.letter_height
 
 
 def read(image, polygons, recognise, options):

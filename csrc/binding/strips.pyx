@@ -1,4 +1,4 @@
-# distutils: sources = csrc/strips.cpp csrc/ribbon.cpp csrc/ribbon_fit.cpp csrc/outline.cpp csrc/aggregation.cpp csrc/text_shapes.cpp csrc/db_shapes.cpp csrc/print_size.cpp csrc/page_reader.cpp csrc/reading_order.cpp csrc/bidi.cpp
+# distutils: sources = csrc/strips.cpp csrc/ribbon.cpp csrc/ribbon_fit.cpp csrc/outline.cpp csrc/aggregation.cpp csrc/text_shapes.cpp csrc/db_shapes.cpp csrc/print_size.cpp csrc/page_reader.cpp csrc/reading_order.cpp csrc/bidi.cpp csrc/pairing.cpp
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector

@@ -43,6 +43,12 @@ class Cutting:
 Recognise = Callable[[list[NDArray[np.uint8]]], Sequence[Sequence[Glyph]]]
 
 
+def pairing(ppocr_detector: bool, ppocr_recogniser: bool, height: int, max_width: int) -> tuple[Cutting, float]:
+    """The cutting that suits a detector and a recogniser, and the height at which that detector finds small letters."""
+    settings, letter_height = strips.pairing(ppocr_detector, ppocr_recogniser)
+    return Cutting(height, max_width, *settings), letter_height
+
+
 def read_words(
     image: NDArray[np.uint8], polygons: Iterable[ArrayLike], recognise: Recognise, cutting: Cutting
 ) -> list[Word]:
