@@ -15,6 +15,7 @@ from ppsuite.cli.fuse import fuse
 from ppsuite.cli.models import models
 from ppsuite.cli.ocr import ocr
 from ppsuite.cli.score import score
+from ppsuite.cli.serve import serve
 from ppsuite.cli.synth import synth
 from ppsuite.errors import RunError, UserError
 
@@ -25,6 +26,7 @@ COMMANDS: list[Callable[..., None]] = [
     train.train,
     evaluate.eval_,
     export.export,
+    serve,
     models,
     train.recipes,
     doctor.doctor,

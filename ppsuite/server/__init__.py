@@ -1,0 +1,1 @@
+"""The HTTP service that `ppsuite serve` runs, and its page."""
