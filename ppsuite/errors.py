@@ -16,6 +16,10 @@ class RunError(Exception):
     """Work on good input could not finish. The message says what was kept and what to do; commands exit with 1."""
 
 
+class WriteError(RunError, OSError):
+    """The system refused a write, as on a full disk. What the path held before is unchanged."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> UserError:
     """The error for a mistyped name, with the nearest known one.
 

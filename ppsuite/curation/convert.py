@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ppsuite import formats
 from ppsuite.errors import UserError
-from ppsuite.files import require_empty, whole_folder
+from ppsuite.files import PARTIAL, require_empty, whole_folder, writing
 from ppsuite.formats.base import Format
 from ppsuite.formats.writing import write_parts, writer
 from ppsuite.records import Dataset
@@ -104,8 +104,9 @@ def counts_of(dataset: Dataset) -> dict[str, int]:
 @contextmanager
 def files_beside(out: Path, written: list[Path]) -> Iterator[Path]:
     """Yield a temporary folder, whose entries move to the folder of `out` if all are new."""
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as name:
+    with writing(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+    with writing(out), tempfile.TemporaryDirectory(prefix=PARTIAL, dir=out.parent) as name:
         yield Path(name)
         entries = sorted(Path(name).iterdir(), key=Path.is_file)  # the labels last: they show that all is there
         if taken := [place for entry in entries if (place := out.with_name(entry.name)).exists()]:
