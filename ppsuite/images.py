@@ -1,6 +1,7 @@
 """Pictures from files, bytes, PIL images and arrays, as height x width x channels arrays in RGB order."""
 
 import io
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ ImageLike = str | Path | bytes | Image.Image | NDArray[Any]
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".ppm", ".pgm"})
 MAX_PIXELS = 500_000_000
+MAX_VALUES = 4 * MAX_PIXELS  #: pixels times bands
 MAX_PAGES = 10_000
 PDF_DPI = 200
 
@@ -26,6 +28,7 @@ _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "GIF", "PPM")
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _MOST_BANDS = 32  # a deeper stack with no named axes is a document
 _EXIF_ORIENTATION = 0x0112
+_DAMAGED = "the file is damaged or cut short"
 _PDFIUM = threading.Lock()  # PDFium must not be entered by two threads
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, on the header
 
@@ -49,7 +52,10 @@ def read_image(source: ImageLike, page: int = 0, as_stored: bool = False) -> NDA
         with _pillow(stream, page) as picture:
             if magic.startswith(b"\x89PNG") and magic[24:26] == b"\x10\x02":  # Pillow cuts 16-bit colour to 8
                 stream.seek(0)
-                return cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_UNCHANGED)[..., ::-1].copy()
+                pixels = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+                if pixels is None:
+                    raise ValueError(_DAMAGED)
+                return pixels[..., 2::-1].copy()
             if not as_stored:
                 ImageOps.exif_transpose(picture, in_place=True)
             return _from_pillow(picture)
@@ -116,7 +122,12 @@ def _naming(name: str) -> Iterator[None]:
     try:
         yield
     except Image.UnidentifiedImageError:
-        raise ImageError(f"Cannot read {name}: it is not a JPEG, PNG, BMP, WebP, TIFF, GIF or PDF file.") from None
+        kinds = "JPEG, PNG, BMP, WebP, TIFF, GIF or PDF"
+        raise ImageError(f"Cannot read {name}: it is not a {kinds} file, or its header is damaged.") from None
+    except MemoryError:
+        raise ImageError(f"Cannot read {name}: it does not fit in memory.") from None
+    except (TypeError, LookupError, AttributeError, ArithmeticError) as error:  # their own words say nothing to users
+        raise ImageError(f"Cannot read {name}: {_DAMAGED}.") from error
     except Exception as error:
         raise ImageError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
 
@@ -205,6 +216,8 @@ def _read_deep_tiff(stream: Any, page: int) -> NDArray[Any] | None:
         plain = first.samplesperpixel in (1, 3) and first.bitspersample <= 8
         if source is first and (plain or not grey_or_rgb):
             return None
+        if source.size > MAX_VALUES:
+            raise ValueError(f"its bands hold {source.size:,} values, and the limit is {MAX_VALUES:,}")
         array = source.asarray()
         return np.moveaxis(array, 0, -1) if array.ndim == 3 and _bands_first(source) else array
 
@@ -214,7 +227,12 @@ def _pdf(stream: Any) -> Iterator[Any]:
     import pypdfium2
 
     with _PDFIUM:
-        document = pypdfium2.PdfDocument(stream.read())
+        try:
+            document = pypdfium2.PdfDocument(stream)  # which reads only what the page in hand needs
+        except pypdfium2.PdfiumError as error:
+            if re.search("password|security", str(error)):
+                raise ValueError("the PDF is encrypted. Save a copy without the password.") from error
+            raise
         try:
             yield document
         finally:

@@ -42,7 +42,7 @@ def files_in(path: Path) -> list[Path]:
         if file.suffix.lower() in SUFFIXES | VIDEO_SUFFIXES | {".pdf"}
         and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
         and not file.name.endswith((OVERLAY_SUFFIX, VIDEO_OVERLAY_SUFFIX, MASK_SUFFIX))
-        and not file.is_dir()
+        and (file.is_file() or not file.exists())  # a broken link is reported, and a pipe would never end
     ]
     if not files:
         raise UserError(f"{path} holds no pictures, PDF files or videos.")
