@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import shorten
 
 from ppsuite.errors import UserError
 
@@ -30,7 +31,7 @@ def _explained(repository: str, advice: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub's errors have no common base
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:160]
+        cause = shorten((str(error).strip() or type(error).__name__).splitlines()[0].partition(". ")[0], 160)
         raise UserError(
             f"'{repository}' is not on this disk, and Hugging Face did not give it ({cause}). {advice}"
         ) from error

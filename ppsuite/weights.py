@@ -14,15 +14,15 @@ from ppsuite.files import whole_file
 Arrays = dict[str, NDArray[Any]]
 
 
-def read_arrays(path: Path) -> tuple[Arrays, dict[str, str]]:
-    """The arrays and notes of a safetensors file."""
+def read_arrays(path: Path, advice: str = "Copy it again.") -> tuple[Arrays, dict[str, str]]:
+    """The arrays and notes of a safetensors file. `advice` says what to do if it is damaged."""
     from safetensors import SafetensorError, safe_open
 
     try:
         with safe_open(path, "numpy") as file:
             return {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
     except (SafetensorError, OSError, TypeError) as error:
-        raise UserError(f"{path} is damaged or is not a safetensors file ({error}). Copy it again.") from error
+        raise UserError(f"{path} is damaged or is not a safetensors file ({error}). {advice}") from error
 
 
 def write_arrays(path: Path, arrays: Arrays, notes: dict[str, str] | None = None) -> None:

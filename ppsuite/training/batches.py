@@ -1,10 +1,12 @@
 """Batches, made ahead of the model. Each is a function of the seed, the step and the rank, so runs resume exactly."""
 
 import multiprocessing
+import os
 import signal
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
@@ -14,6 +16,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsuite.errors import RunError
 from ppsuite.parallel import run_ahead
 from ppsuite.records import Sample
 
@@ -120,8 +123,11 @@ def prefetch(
     if workers:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (sampler, workers))
     requests = ((turn, progress(turn)) for turn in count(first_turn))
-    for future in run_ahead(pool, _work if workers else sampler, requests, ahead=2 * max(workers, 1)):
-        yield future.result()
+    try:
+        for future in run_ahead(pool, _work if workers else sampler, requests, ahead=2 * max(workers, 1)):
+            yield future.result()
+    except BrokenExecutor:
+        raise RunError("A loading process died, as one does when memory runs out. Lower train.workers.") from None
 
 
 @lru_cache(maxsize=8)
@@ -138,6 +144,14 @@ def _start_worker(sampler: Sampler, workers: int) -> None:
     _sampler, _processes = sampler, workers
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the trainer decides when to stop
     cv2.setNumThreads(1)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A trainer that is killed cannot stop its workers, which would hold their memory for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _work(request: tuple[int, float]) -> dict[str, Batch]:

@@ -1,9 +1,10 @@
 """The checkpoint: one file with all that a run needs to go on."""
 
+import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ppsuite.errors import UserError
 from ppsuite.weights import Arrays, read_arrays, write_arrays
@@ -31,11 +32,12 @@ def write_checkpoint(path: Path, position: Position, arrays: Arrays) -> None:
 
 
 def read_checkpoint(path: Path) -> tuple[Position, Arrays]:
-    arrays, notes = read_arrays(path)
+    advice = f"Copy it again, or start a new run from this one's best weights with --init {path.parent}."
+    arrays, notes = read_arrays(path, advice)
     try:
-        position = Position.model_validate_json(notes["position"])
-    except (KeyError, ValidationError) as error:
-        raise UserError(f"{path} is not a ppsuite checkpoint.") from error
-    if position.format_version > FORMAT_VERSION:
-        raise UserError(f"{path} has format version {position.format_version}, from a newer ppsuite. Upgrade it.")
-    return position, arrays
+        fields = json.loads(notes["position"])
+        if fields["format_version"] > FORMAT_VERSION:  # first, as its other fields may differ
+            raise UserError(f"{path} has format version {fields['format_version']}, from a newer ppsuite. Upgrade it.")
+        return Position.model_validate(fields), arrays
+    except (KeyError, ValueError, TypeError) as error:
+        raise UserError(f"{path} is damaged or is not a ppsuite checkpoint. {advice}") from error

@@ -4,12 +4,12 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
 from itertools import islice
 
 from ppsuite.drawing import contact_sheet
-from ppsuite.errors import RunError
+from ppsuite.errors import RunError, UserError
 from ppsuite.images import write_image
 from ppsuite.nn.network import weights_of
 from ppsuite.runtime.engines import core_count
@@ -61,13 +61,22 @@ class Loop:
             self.clock_start = time.monotonic() - self.origin, position.progress
             stopping = False
             while position.progress < 1 and not stopping:
-                turns = list(islice(loader, self.train.accumulate))
+                turns = self._next_turns(loader)
                 if report and position.step == 0:
                     self._write_pictures(turns[0])
                 losses, stopping = self._update(turns, stop.is_set() or is_orphan())
                 if report:
                     self._account(report, losses, stopping)
         return position.progress >= 1
+
+    def _next_turns(self, loader: Iterator[dict[str, Batch]]) -> list[dict[str, Batch]]:
+        """A picture that has gone, or a loader that has died, costs none of the steps so far."""
+        try:
+            return list(islice(loader, self.train.accumulate))
+        except (UserError, RunError):
+            if self.ranks.is_first and self.position.step:
+                self._save()
+            raise
 
     def _update(self, turns: list[dict[str, Batch]], stop_wanted: bool) -> tuple[dict[str, float], bool]:
         position = self.position
@@ -86,11 +95,10 @@ class Loop:
                 raise NotFinite(f"the {' and '.join(broken) or 'other ranks’'} loss is not finite")
             self.updater.apply(position.step, position.progress)
         except NotFinite as error:
-            kept = f"The last good checkpoint is kept in {self.run}." if self.run.checkpoint.exists() else ""
             raise RunError(
                 f"Training stopped at step {position.step + 1}: {error}. Lower optimizer.rate (it was "
                 f"{rate_at(self.recipe.optimizer, position.progress):.2g} then), set train.clip_norm, or look for NaN "
-                f"in the pictures. {kept}".strip()
+                "in the pictures."
             ) from None
         position.step += 1
         position.progress = min(clock if self.train.minutes else position.step / self.steps, 1.0)
@@ -121,9 +129,12 @@ class Loop:
             position.validations = due
             self._keep_if_best(report, validating)
         if validating or stopping or time.monotonic() - self.saved_at >= self.train.checkpoint_seconds:
-            position.seconds = time.monotonic() - self.origin
-            write_checkpoint(self.run.checkpoint, position, self.updater.state())
-            self.saved_at = time.monotonic()
+            self._save()
+
+    def _save(self) -> None:
+        self.position.seconds = time.monotonic() - self.origin
+        write_checkpoint(self.run.checkpoint, self.position, self.updater.state())
+        self.saved_at = time.monotonic()
 
     def _keep_if_best(self, report: Report, validating: bool) -> None:
         """Until a first score, and where there is nothing to score on, the latest weights count as the best."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import redirect_stderr
 from typing import Any, TypeVar
 
-from ppsuite.errors import UserError
+from ppsuite.errors import RunError, UserError
 from ppsuite.framework import gpu_count, paddle, require_gpu
 
 _T = TypeVar("_T")
@@ -41,16 +41,16 @@ class Ranks:
         return vector
 
     def from_first(self, make: Callable[[], _T]) -> _T:
-        """Call `make` on rank 0 and give every rank its result, or its `UserError`."""
+        """Call `make` on rank 0 and give every rank its result, or its error for users."""
         if self.count == 1:
             return make()
         box: list[Any] = [None]
         if self.is_first:
             try:
                 box[0] = make()
-            except UserError as error:
+            except (UserError, RunError) as error:
                 box[0] = error
         paddle.distributed.broadcast_object_list(box, src=0)
-        if isinstance(box[0], UserError):
+        if isinstance(box[0], UserError | RunError):
             raise box[0]
         return box[0]

@@ -10,6 +10,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from ppsuite.files import writing
 from ppsuite.training.run import Run
 
 log = logging.getLogger(__name__)
@@ -66,5 +67,7 @@ def reporting(run: Run, progress: float) -> Iterator[Report]:
 
     columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    with bar, LogWriter(str(run.path / "curves")) as curves:
+    with writing(run.path / "curves"):
+        writer = LogWriter(str(run.path / "curves"))
+    with bar, writer as curves:
         yield Report(bar, curves, progress)

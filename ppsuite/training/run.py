@@ -8,10 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from ppsuite.errors import UserError
-from ppsuite.files import write_text
+from ppsuite.errors import RunError, UserError
+from ppsuite.files import PARTIAL, locked, write_text, writing
 from ppsuite.runtime.folder import RUN_MODEL
 
 RUNS = Path("runs")
@@ -57,35 +55,41 @@ class Run:
     def recipe_fields(self) -> dict[str, Any]:
         """The resolved recipe, as it was saved."""
         try:
-            return json.loads(self.recipe_file.read_bytes())
-        except (OSError, ValueError) as error:
+            return {**json.loads(self.recipe_file.read_bytes())}
+        except (OSError, ValueError, TypeError) as error:
             raise UserError(f"{self.path} is not a run folder: cannot read its {self.recipe_file.name}.") from error
 
     def require_unused(self) -> None:
-        if self.path.exists() and (self.path.is_file() or any(file.name != _LOCK for file in self.path.iterdir())):
+        own = (file for file in self.path.glob("*") if file.name != _LOCK and not file.name.startswith(PARTIAL))
+        if self.path.is_file() or any(own):
             advice = f"Continue it with --resume {self.path}, or name" if self.recipe_file.exists() else "Name"
             raise UserError(f"{self.path} is not empty. {advice} another folder with --out.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs out of the folder, and clear away what a killed one left half written."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / _LOCK)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise UserError(f"Another run is using {self.path}. Wait for it, or name another folder.") from None
-        try:
-            for leftover in self.path.glob(".partial-*"):
-                if leftover.is_file():
+        with locked(self.path / _LOCK, f"Another run is using {self.path}. Wait for it, or name another folder."):
+            for folder in (self.path, self.model, self.pictures):
+                for leftover in filter(Path.is_file, folder.glob(f"{PARTIAL}*")):
                     leftover.unlink()
             yield
-        finally:
-            lock.release()
+
+    @contextmanager
+    def advising(self) -> Iterator[None]:
+        """A failure in the block also says what is kept, and how to go on."""
+        try:
+            yield
+        except (UserError, RunError) as error:
+            kept = "The last checkpoint is kept" if self.checkpoint.exists() else "No checkpoint was saved yet"
+            advice = f"{kept}. Once that is put right, continue with: ppsuite train --resume {self.path}"
+            error.args = (f"{str(error).rstrip('.')}. {advice}",)
+            raise
 
 
 def new_run(name: str) -> Run:
     """Claim runs/NAME, else runs/NAME-2, and so on."""
+    with writing(RUNS, "Give the run a folder with --out."):
+        RUNS.mkdir(exist_ok=True)
     for number in count(1):
         path = RUNS / (name if number == 1 else f"{name}-{number}")
         try:

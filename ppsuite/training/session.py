@@ -18,7 +18,7 @@ from ppsuite.nn.network import Network, set_weights, weights_of
 from ppsuite.records import Dataset, Kind
 from ppsuite.runtime.decoder import Decoder
 from ppsuite.runtime.engines import core_count
-from ppsuite.runtime.folder import ModelFolder, open_model
+from ppsuite.runtime.folder import ModelFolder, open_model, read_spec
 from ppsuite.runtime.spec import ModelSpec
 from ppsuite.training.checkpoint import Position, read_checkpoint
 from ppsuite.training.data import read_parts
@@ -77,16 +77,17 @@ def train_rank(recipe: Recipe, task: TaskParts, out: Path | None, resume: bool, 
         log.info("Training %s (%.2f M parameters) on %s, in %s", recipe.name, size / 1e6, place, run)
 
         loop = Loop(recipe, updater, validator, run, position, began)
-        finished = loop.fit()
-        if ranks.is_first:
-            _conclude(loop, finished)
+        with run.advising():
+            finished = loop.fit()
+            if ranks.is_first:
+                _conclude(loop, finished)
     return run
 
 
 def _starting_spec(recipe: Recipe, resumed: Path | None) -> ModelSpec | None:
     """The description of the `--init` model. A run keeps a copy, so that it resumes without that model."""
     if resumed is not None and (resumed / "init.json").is_file():
-        return ModelSpec.model_validate_json((resumed / "init.json").read_bytes())
+        return read_spec(resumed / "init.json")
     if recipe.init is None or (resumed is not None and Run(resumed).checkpoint.exists()):
         return None
     spec = open_model(recipe.init).spec
