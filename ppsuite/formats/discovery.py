@@ -140,6 +140,8 @@ def _agree(one: Dataset, other: Dataset) -> bool:
 def _same_objects(a: Instances, b: Instances) -> bool:
     if len(a) != len(b) or (a.texts is not None and b.texts is not None and sorted(a.texts) != sorted(b.texts)):
         return False
+    if (a.labels == b.labels).all() and (np.abs(a.boxes - b.boxes) <= _SAME_BOX).all():
+        return True  # in the same order, as most exports are, so that not every pair need be compared
     return all(
         (np.abs(b.boxes[b.labels == label] - box) <= _SAME_BOX).all(axis=1).any()
         for label, box in zip(a.labels, a.boxes, strict=True)

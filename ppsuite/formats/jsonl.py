@@ -16,9 +16,11 @@ from numpy.typing import NDArray
 from ppsuite.files import write_text
 from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, part_of
+from ppsuite.formats.objects.figures import check_size
 from ppsuite.formats.objects.legend import MaskLayers
 from ppsuite.formats.objects.mask_files import read_values
-from ppsuite.formats.reading import File
+from ppsuite.formats.objects.shapes import MAX_COORDINATE, class_name, side
+from ppsuite.formats.reading import File, composed
 from ppsuite.formats.writing import listed_images
 from ppsuite.geometry import rle
 from ppsuite.records import Dataset, Instances, Problem, Sample
@@ -92,9 +94,11 @@ def _read(listing: Listing, file: File) -> Dataset:
 
 
 def _sample(line: dict[str, Any], listing: Listing, file: File, where: str) -> Sample:
-    width, height = int(line.get("width") or 0), int(line.get("height") or 0)
+    width, height = side(line.get("width")), side(line.get("height"))
     page = None if line.get("page") is None else int(line["page"])
-    text = None if line.get("text") is None else str(line["text"])
+    if page is not None and page < 1:
+        raise ValueError("pages are numbered from 1")
+    text = None if line.get("text") is None else composed(str(line["text"]))
     sample = listing.sample(line["image"], file, width=width, height=height, page=page, text=text, origin=where)
     if sample.path is None and os.path.isfile(line["image"]):  # noqa: PTH113 (Path raises on long names)
         sample.path = Path(line["image"])  # as the user typed it to `predict`
@@ -125,6 +129,8 @@ def _instances(items: list[dict[str, Any]], width: int, height: int) -> Instance
         return values if any(key in item for item in items) else None
 
     polygons = column("polygon", lambda points: np.array(points, np.float64).reshape(-1, 2) if points else None)
+    if any(item.get("rle") for item in items):
+        check_size(width, height)
     masks = column("rle", lambda runs: rle.decode(runs, width, height))
     boxes = []
     for i, item in enumerate(items):
@@ -133,17 +139,17 @@ def _instances(items: list[dict[str, Any]], width: int, height: int) -> Instance
         else:
             boxes.append(masks[i].box if "box" not in item and masks and masks[i] else item["box"])
     found = Instances.of(
-        labels=[str(item.get("label", "text")) for item in items],
+        labels=[class_name(item.get("label", "text")) for item in items],
         boxes=boxes,
         polygons=polygons,
         masks=masks,
         scores=column("score", float, 1.0),
-        texts=column("text", str, ""),
+        texts=column("text", lambda text: composed(str(text)), ""),
         ignore=column("ignore", bool, False),
     )
     numbers = [found.boxes, found.scores, *(polygons or [])]
-    if not all(np.isfinite(values).all() for values in numbers if values is not None):
-        raise ValueError("a coordinate or score is not a finite number")
+    if not all((np.abs(values) <= MAX_COORDINATE).all() for values in numbers if values is not None):
+        raise ValueError("a coordinate or score is not of a size that fits a picture")
     return found
 
 

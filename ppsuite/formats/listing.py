@@ -19,6 +19,7 @@ MAX_FILES = 20_000_000
 
 _Key = TypeVar("_Key")
 _CROWD = 200
+_FEW_NAMESAKES = 8
 _PARTS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 _PARTS |= {name: name for name in ("train", "val", "test", "trainval")}
 _IMAGE_FOLDER = re.compile(r"image|img|jpe?g|photo|picture", re.IGNORECASE)
@@ -60,6 +61,25 @@ def grouped(files: Iterable[File], key: Callable[[File], _Key]) -> dict[_Key, li
 def by_part(files: Iterable[File]) -> dict[str, list[File]]:
     """Label files, one to an image, grouped by the split that their folder names."""
     return grouped(files, lambda file: part_of(file.folder))
+
+
+class Namesakes:
+    """Images by stem. A video set has a 0001.jpg in thousands of folders, too many to compare for each label."""
+
+    def __init__(self, by_stem: dict[str, list[File]]) -> None:
+        self._by_stem = by_stem
+        self._by_folder: dict[str, dict[str, list[File]]] = {}
+
+    def of(self, stem: str, folder: str) -> list[File]:
+        """The images with this stem. Of a crowd, those whose path shares the rarest of the names in `folder`."""
+        if len(files := self._by_stem.get(stem, [])) <= _FEW_NAMESAKES:
+            return files
+        if stem not in self._by_folder:
+            self._by_folder[stem] = under = defaultdict(list)
+            for file in files:
+                for name in set(fold(file.folder).split("/")):
+                    under[name].append(file)
+        return min(filter(None, map(self._by_folder[stem].get, fold(folder).split("/"))), key=len, default=files)
 
 
 def _hidden(name: str) -> bool:
@@ -200,9 +220,10 @@ class Listing:
         if not written and near.suffix not in SUFFIXES and len(beside := self._beside.get((near.folder, key), [])) == 1:
             return beside[0]
         part = part_of(written) or part or part_of(near.folder) or self._own_part or part_of(near.name)
-        options = [file for file in self._by_stem.get(key, []) if file != near]
+        clue = written or near.folder
+        options = [file for file in self._by_stem.of(key, clue) if file != near]
         if not options and (not self.images or near.suffix in SUFFIXES):
-            options = [file for file in self._close_by.get(key, []) if file.location != near.location]
+            options = [file for file in self._close_by.of(key, clue) if file.location != near.location]
         if (stem == name and not self.single) or part == "test" or part in self._image_parts:
             options = [file for file in options if not _other_split(part_of(file.folder), part)]
         elif part == self._own_part == "train":
@@ -227,7 +248,7 @@ class Listing:
         return "" if self.images else part_of(self.path.name) or part_of(self.root.absolute().name)
 
     @cached_property
-    def _by_stem(self) -> dict[str, list[File]]:
+    def _by_stem(self) -> Namesakes:
         return _index(self.images)
 
     @cached_property
@@ -243,7 +264,7 @@ class Listing:
         return {fold(folder).rpartition("/")[2] for folder in {file.folder for file in self.images} if folder}
 
     @cached_property
-    def _close_by(self) -> dict[str, list[File]]:
+    def _close_by(self) -> Namesakes:
         """Images near labels that were named alone. Only likely folders are opened: the root may be anywhere."""
         root = Path(os.path.normpath(self.root.absolute()))
         folders = [("", root)] if self.single else []
@@ -271,8 +292,8 @@ def sample_of(image: File | None, **fields: Any) -> Sample:
     return sample
 
 
-def _index(images: Iterable[File]) -> dict[str, list[File]]:
-    return grouped(images, lambda file: fold(file.stem))
+def _index(images: Iterable[File]) -> Namesakes:
+    return Namesakes(grouped(images, lambda file: fold(file.stem)))
 
 
 @lru_cache(maxsize=4096)

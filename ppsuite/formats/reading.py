@@ -4,12 +4,15 @@ import csv
 import io
 import json
 import os
+import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
@@ -24,6 +27,8 @@ MAX_YAML_BYTES = 4 << 20
 MAX_YAML_VALUES = 1_000_000
 #: zipfile raises RuntimeError for an encrypted member, and NotImplementedError, a kind of it, for an odd compression.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+
+_YAML_TYPED = re.compile(r"^tag:yaml\.org,2002:(bool|int|float|timestamp|value)$")
 
 
 @lru_cache(maxsize=16)
@@ -129,19 +134,25 @@ class File:
             raise UserError(f"{self}: XML entities are not allowed in a label file. Remove the DOCTYPE.") from None
 
     def yaml(self) -> Any:
+        """Values are texts as they were typed, or None: classes named `no` or `007` keep their names."""
         import yaml
 
         try:
-            document = yaml.safe_load(self.text(MAX_YAML_BYTES))
+            loader = yaml.SafeLoader(self.text(MAX_YAML_BYTES))
+            nodes = [] if (root := loader.get_single_node()) is None else [root]
+            letters = 0
+            for node in nodes:  # aliases can make a small file a huge tree, so it is measured before it is built
+                if isinstance(node, yaml.ScalarNode):
+                    node.tag = _YAML_TYPED.sub("tag:yaml.org,2002:str", node.tag)
+                    letters += len(node.value)
+                else:
+                    nodes += chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+                if len(nodes) + letters // 64 > MAX_YAML_VALUES:  # a long text counts as many
+                    raise UserError(f"{self} expands to more than {MAX_YAML_VALUES:,} values. Remove its aliases.")
+            return root and loader.construct_document(root)
         except (yaml.YAMLError, RecursionError, ValueError) as error:
             line = f":{mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
             raise UserError(f"{self}{line}: this is not plain YAML ({getattr(error, 'problem', error)}).") from None
-        values = [document]
-        for value in values:  # aliases can make a small file a huge tree
-            values.extend(value.values() if isinstance(value, dict) else value if isinstance(value, list) else ())
-            if len(values) > MAX_YAML_VALUES:
-                raise UserError(f"{self} expands to more than {MAX_YAML_VALUES:,} values. Remove its aliases.")
-        return document
 
     def table(self, *columns: str) -> list[tuple[int, dict[str, str]]]:
         """The csv rows under the header that has these columns, with their line numbers.
@@ -153,23 +164,30 @@ class File:
             raise UserError(f"{self}: no header row has the columns {', '.join(columns)}.")
         skip, delimiter, header = found
         csv.field_size_limit(MAX_BYTES - 1)
-        reader = csv.reader(
-            io.StringIO(text.split("\n", skip)[-1] if text.count("\n") >= skip else ""), delimiter=delimiter
-        )
+        body = (f"{row.rstrip(' ')}\n" for row in text.split("\n")[skip:])
+        # Without `strict`, a lone quotation mark would take all later rows into its cell.
+        reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+        rows, line = [], skip + 1
         try:
-            return [
-                (
-                    skip + reader.line_num,
-                    dict.fromkeys(header, "") | dict(zip(header, map(str.strip, row), strict=False)),
-                )
-                for row in reader
-                if any(map(str.strip, row))
-            ]
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                if any(cells[len(header) :]):
+                    raise csv.Error(f"it has {len(cells)} cells and the header {len(header)}")
+                if any(cells):
+                    rows.append((line, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))))
+                line = skip + reader.line_num + 1
         except csv.Error as error:
-            raise UserError(f"{self}:{skip + reader.line_num}: this is not valid csv ({error}).") from None
+            fix = f"Put a cell that holds {delimiter!r} or a quotation mark in quotation marks, and double its own."
+            raise UserError(f"{self}:{line}: this is not a valid row ({error}). {fix}") from None
+        return rows
 
     def image(self, as_stored: bool = False) -> NDArray[Any]:
         return read_image(self.path or self.data(), as_stored=as_stored)
+
+
+def composed(text: str | None) -> str:
+    """A text in NFC, so that "é" is one character however it was typed. Half a surrogate pair becomes "?"."""
+    return unicodedata.normalize("NFC", (text or "").encode(errors="replace").decode())
 
 
 def csv_header(text: str, *columns: str) -> tuple[int, str, list[str]] | None:

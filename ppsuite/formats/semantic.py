@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsuite.errors import UserError
-from ppsuite.images import image_size
+from ppsuite.images import MAX_PIXELS, image_size
 from ppsuite.records import IGNORE_INDEX, Instances, Sample
 
 BACKGROUND = "background"
@@ -33,13 +33,22 @@ def size_of(sample: Sample) -> tuple[int, int]:
     return width, height
 
 
+def canvas_of(sample: Sample) -> tuple[int, int]:
+    """The same, for drawing on. A label file may state any size."""
+    width, height = size_of(sample)
+    if width * height > MAX_PIXELS:
+        size = f"{sample.name} is {width} x {height} pixels, and the limit for a mask is {MAX_PIXELS:,} pixels"
+        raise UserError(f"{sample.origin or 'The labels'}: {size}. Correct the size, or cut the picture into tiles.")
+    return width, height
+
+
 def rasterize(sample: Sample, classes: Sequence[str], overlapping: bool = False) -> NDArray[Any]:
     """The semantic map of a sample's masks, polygons and boxes.
 
     Height x width indices into `classes`, of which the first is the background: later objects cover earlier ones, and
     ignored ones are void. If `overlapping`, height x width x classes booleans, with no background and no void.
     """
-    width, height = size_of(sample)
+    width, height = canvas_of(sample)
     instances = sample.instances or Instances.of()
     ids = instances.class_ids(classes)
     if strangers := sorted(set(instances.labels[(ids < 0) & ~instances.ignore])):

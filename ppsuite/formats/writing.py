@@ -22,6 +22,8 @@ from ppsuite.video import VIDEO_SUFFIXES
 #: In `Sample.extras`: where the picture is to be put beside the labels, a link will do.
 LINKED = "_linked"
 
+_MOST_STEM_BYTES = 200  # of the 255 that a file's name may have
+
 _LOSSES: dict[Content, str] = {
     "boxes": "holds no objects: {} were left out",
     "polygons": "holds no free polygons: {} were simplified",
@@ -125,13 +127,14 @@ class FileNames:
         self._taken = Counter[str]()
 
     def take(self, sample: Sample) -> str:
-        name = PurePosixPath(sample.name.replace("\\", "/")).name
+        name = PurePosixPath(sample.name.replace("\\", "/")).name.encode(errors="replace").decode()
         name = "".join("_" if letter in '<>:"|?*' or letter < " " else letter for letter in name)
         name = name.lstrip(". ") or "image"
         stem = without_image_suffix(name)
         suffix = name[len(stem) :] or (sample.path.suffix if sample.path else "")
         if stem.lower().endswith((".pdf", *VIDEO_SUFFIXES)):
             stem, suffix = stem.rpartition(".")[0], ".png"
+        stem = stem.encode()[:_MOST_STEM_BYTES].decode(errors="ignore")
         if sample.page:
             stem, suffix = f"{stem}_page{sample.page}", ".png"
         unique = stem
@@ -157,7 +160,7 @@ def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) 
         target = folder / name
         if sample.path is None and sample.image is None and sample.load_image is None:
             missing.append(sample.name)
-        elif sample.path and sample.image is None and not (sample.load_image or sample.page or turning(sample.path)):
+        elif sample.path and _is_plain_file(sample, sample.path):
             if LINKED in sample.extras and not target.exists():
                 link(sample.path, target)
             elif not (target.exists() and target.samefile(sample.path)):
@@ -178,6 +181,12 @@ def place_images(samples: Sequence[Sample], names: Sequence[str], folder: Path) 
                 write_image(target, pixels if plain else to_rgb8(pixels), quality=97)
     notes = [f"{len(missing)} images were not found, and so not copied, such as {name}." for name in missing[:1]]
     return notes + [f"{reduced} images with more bands or bits were saved as 8-bit RGB."] * bool(reduced)
+
+
+def _is_plain_file(sample: Sample, path: Path) -> bool:
+    """Whether the file can be copied as it is. A label file could name any file, so only pictures are."""
+    changed = sample.image is not None or sample.load_image or sample.page or turning(path)
+    return not changed and path.suffix.lower() in SUFFIXES
 
 
 def listed_images(dataset: Dataset, path: Path, default: str, images: bool) -> tuple[Path, list[str], list[str]]:

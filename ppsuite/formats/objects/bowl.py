@@ -19,7 +19,7 @@ from ppsuite.formats.objects.legend import fit_size
 from ppsuite.formats.objects.mask_files import read_values
 from ppsuite.formats.objects.shapes import measure
 from ppsuite.formats.reading import File
-from ppsuite.formats.semantic import size_of
+from ppsuite.formats.semantic import canvas_of
 from ppsuite.formats.writing import file_names, place_images
 from ppsuite.geometry.masks import Patch, paint
 from ppsuite.images import write_image
@@ -86,7 +86,7 @@ def _write(dataset: Dataset, folder: Path, images: bool) -> list[str]:
     names = file_names(dataset.samples)
     stems = [without_image_suffix(name) for name in names]
     for sample, stem in zip(dataset.samples, stems, strict=True):
-        size = size_of(sample)
+        size = canvas_of(sample)
         for number, patch in enumerate((sample.instances or Instances.of()).patches(*size), 1):
             write_image(folder / stem / "masks" / f"{number:05}.png", paint([patch], *size).astype(np.uint8) * 255)
     places = [f"{stem}/images/{name}" for stem, name in zip(stems, names, strict=True)]

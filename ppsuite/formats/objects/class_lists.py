@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ppsuite.errors import UserError
 from ppsuite.files import write_text
 from ppsuite.formats.listing import Listing
 from ppsuite.formats.objects.legend import ClassList
@@ -19,7 +20,7 @@ VOC_CLASSES = (
     *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "diningtable", "dog"),
     *("horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor"),
 )
-_CVAT_ROW = re.compile(r"(.+?):\s*(\d{1,3}),\s*(\d{1,3}),\s*(\d{1,3})\s*(:.*)?")
+_CVAT_ROW = re.compile(r"(.+?):\s*(\d{1,3})\s*,\s*(\d{1,3})\s*,\s*(\d{1,3})\s*(:.*)?")
 
 
 def find_class_list(listing: Listing, folder: str, names: Sequence[str]) -> ClassList:
@@ -36,7 +37,7 @@ def find_class_list(listing: Listing, folder: str, names: Sequence[str]) -> Clas
 def read_class_list(file: File) -> ClassList:
     """One name a line, CVAT's `name:r,g,b::`, or a csv with the columns name, r, g and b."""
     if csv_header(file.head(), "name", "r", "g", "b"):
-        rows = [[row[key] for key in ("name", "r", "g", "b")] for _, row in file.table("name", "r", "g", "b")]
+        rows = [_coloured(f"{file}:{line}", row) for line, row in file.table("name", "r", "g", "b")]
     else:
         lines = [line.strip() for _, line in file.lines() if not line.startswith("# ")]
         if any(suffix in line.lower() for line in lines[:3] for suffix in SUFFIXES):
@@ -47,6 +48,13 @@ def read_class_list(file: File) -> ClassList:
     return ClassList(
         [class_name(row[0]) for row in rows], [colour_value(*map(int, row[1:])) for row in rows if coloured]
     )
+
+
+def _coloured(where: str, row: dict[str, str]) -> list[str]:
+    levels = [row[key].removesuffix(".0") for key in "rgb"]
+    if not (row["name"] and all(re.fullmatch(r"\d{1,3}", level) for level in levels)):
+        raise UserError(f"{where}: a row is a class's name and its r, g and b from 0 to 255. Correct or remove it.")
+    return [row["name"], *levels]
 
 
 def write_class_list(path: Path, names: Sequence[str]) -> None:

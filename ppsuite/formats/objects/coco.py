@@ -31,7 +31,7 @@ from ppsuite.formats.objects.shapes import (
     side,
     warn_of_boxes,
 )
-from ppsuite.formats.reading import File
+from ppsuite.formats.reading import File, composed
 from ppsuite.geometry import rle
 from ppsuite.geometry.masks import Patch
 from ppsuite.records import Dataset, Instances, Problem, Sample, objects
@@ -105,7 +105,11 @@ def _categories(categories: list[Any], file: File, dataset: Dataset) -> dict[str
     numbers: dict[str, int] = {}
     for category in categories:
         with recording(dataset.problems, file.__str__, "bad-class"):
-            name, number = class_name(category["name"]), int(category["id"])
+            name, number = "" if category["name"] is None else class_name(category["name"]), int(category["id"])
+            if not name:
+                name = category["name"] = str(number)
+                message = f"the category {number} has no name, and is called by its id."
+                dataset.problems.append(Problem(str(file), "class-missing", message))
             if names.setdefault(str(number), name) != name:
                 raise ValueError(f"the categories '{names[str(number)]}' and '{name}' share the id {number}")
             if numbers.get(name, number) != number:
@@ -168,7 +172,7 @@ class _Annotations:
         if masks.count(None) < len(masks):
             found.masks = objects(masks)
         if texts.count(None) < len(texts):
-            found.texts = objects("" if text is None else str(text) for text in texts)
+            found.texts = objects("" if text is None else composed(str(text)) for text in texts)
         if (scored := ~np.isnan(scores := np.array(numbers[4], np.float64))).any():
             found.scores = np.where(scored, scores, 1.0)
         order = np.argsort(owners, kind="stable")

@@ -1,6 +1,7 @@
 """Writing COCO JSON: a list of results for predictions, else a whole data set."""
 
 import gc
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -73,9 +74,12 @@ def write_subsets(dataset: Dataset, subsets: Mapping[Path, Iterable[int]]) -> No
 
 
 def _json(value: Any) -> bytes:
-    from pydantic_core import to_json  # several times as fast as the json module
+    from pydantic_core import PydanticSerializationError, to_json  # several times as fast as the json module
 
-    return to_json(value, fallback=lambda array: array.tolist(), inf_nan_mode="null")
+    try:
+        return to_json(value, fallback=lambda array: array.tolist(), inf_nan_mode="null")
+    except PydanticSerializationError:  # it cannot escape a file name that is not UTF-8
+        return json.dumps(value, default=lambda array: array.tolist()).encode()
 
 
 def _categories(dataset: Dataset) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ from ppsuite.formats.objects.exporting import image_ids, objects_of
 from ppsuite.formats.objects.shapes import OBJECT, Shape, instances_of, measure, name_classes, parse, recording, side
 from ppsuite.formats.objects.tables import plain_cell, write_table
 from ppsuite.formats.reading import File, csv_header
-from ppsuite.formats.semantic import size_of
+from ppsuite.formats.semantic import canvas_of
 from ppsuite.formats.writing import listed_images
 from ppsuite.geometry import rle
 from ppsuite.geometry.masks import Patch, paint
@@ -87,7 +87,7 @@ def _objects(file: File, rows: _Rows, label: str, width: int, height: int, probl
 
 def _apart(found: Instances, sample: Sample) -> list[tuple[str, Patch, bool]]:
     """Each object's class, its pixels that no surer object has, and whether it lost any."""
-    size = size_of(sample)
+    size = canvas_of(sample)
     patches = found.patches(*size)
     order = np.arange(len(found)) if found.scores is None else np.argsort(found.scores, kind="stable")
     owners, numbers = paint([patches[i] for i in order], *size), np.argsort(order) + 1
@@ -104,7 +104,7 @@ def _write(dataset: Dataset, path: Path, images: bool) -> list[str]:
     classed = len(dataset.classes) > 1
     rows, trimmed = [], 0
     for name, sample in zip(names, dataset.samples, strict=True):
-        width, height = size_of(sample)
+        width, height = canvas_of(sample)
         objects = _apart(sample.instances or Instances.of(), sample)
         trimmed += sum(lost for _, _, lost in objects)
         for label, runs in [(n, rle.encode(patch, height)) for n, patch, _ in objects if patch.area] or [("", "")]:

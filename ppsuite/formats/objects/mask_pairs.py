@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsuite.errors import ImageError
-from ppsuite.formats.listing import Listing, fold, grouped, part_of, without_image_suffix
+from ppsuite.formats.listing import Listing, Namesakes, fold, grouped, part_of, without_image_suffix
 from ppsuite.formats.objects.yolo_layout import files_under
 from ppsuite.formats.reading import File
 from ppsuite.images import SUFFIXES
@@ -121,11 +121,11 @@ def find_pairs(listing: Listing, alone: bool) -> tuple[list[Pair], list[File]]:
         images, masks = [], images
     images = images or _beside(listing)
     by_stem = grouped(images, lambda file: fold(file.stem))
-    by_stem = grouped(images, lambda file: _IMAGE_END.sub("", fold(file.stem))) | by_stem
+    namesakes = Namesakes(grouped(images, lambda file: _IMAGE_END.sub("", fold(file.stem))) | by_stem)
     pairs: dict[object, Pair] = {}
     for mask in masks:
         stem, part = fold(mask.stem), part_of(mask.folder.replace("annot", "_"))
-        options = by_stem.get(stem) or by_stem.get(stem := _MASK_END.sub("", stem), [])
+        options = namesakes.of(stem, mask.folder) or namesakes.of(stem := _MASK_END.sub("", stem), mask.folder)
         own = _own_images(mask, part, options)
         layer = _layer(mask, own)
         key = own or (posixpath.dirname(mask.folder) if layer else mask.folder, stem)

@@ -20,7 +20,7 @@ from ppsuite.formats.reading import File
 from ppsuite.images import SUFFIXES
 from ppsuite.records import IGNORE_INDEX, Dataset, Problem, Sample
 
-_PATH = rf"\S.*?(?:{'|'.join(map(re.escape, sorted(SUFFIXES)))})"
+_PATH = rf"\S.{{0,500}}?(?:{'|'.join(map(re.escape, sorted(SUFFIXES)))})"
 _LIST_ROW = re.compile(rf"\s*({_PATH})[\s,;|]+({_PATH})(?:[\s,;|]+({_PATH}))?\s*", re.IGNORECASE)
 _MOST_VALUES = 64  # in a file that nothing but its pixels marks as a mask
 
@@ -118,7 +118,7 @@ def _splits(listing: Listing) -> dict[str, str]:
 
 def _looks_like_masks(listing: Listing) -> bool:
     files = listing.images[:: len(listing.images) // 3 + 1]
-    if not files or any(file.suffix in (".jpg", ".jpeg") for file in files):
+    if not files or any(file.suffix in (".jpg", ".jpeg") or file.folder == "images" for file in files):
         return False
     surveys = Surveys().of(files)
     return bool(surveys) and all(len(survey.counts) <= _MOST_VALUES for survey in surveys)

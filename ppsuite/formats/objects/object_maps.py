@@ -12,7 +12,7 @@ from ppsuite.formats.objects.legend import fit_size
 from ppsuite.formats.objects.mask_files import objects_in, read_values
 from ppsuite.formats.objects.shapes import OBJECT, VOID, recording
 from ppsuite.formats.reading import File
-from ppsuite.formats.semantic import size_of
+from ppsuite.formats.semantic import canvas_of
 from ppsuite.geometry.masks import paint
 from ppsuite.records import IGNORE_INDEX, Instances, Problem, Sample
 
@@ -48,7 +48,7 @@ def read_object_map(sample: Sample, file: File, classes: Sequence[str], problems
 
 def object_map(sample: Sample) -> NDArray[Any]:
     """The sample's objects numbered from 1, in as few bits as they need. 8 bits leave room for void."""
-    size = size_of(sample)
+    size = canvas_of(sample)
     patches = (sample.instances or Instances.of()).patches(*size)
     if len(patches) > 0xFFFF:
         raise UserError(f"{sample.name} has {len(patches)} objects, and a PNG can number 65535. Use --to coco.")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from ppsuite.errors import ImageError, UserError
 from ppsuite.formats.base import UNSIZED
 from ppsuite.formats.orientation import turning
-from ppsuite.formats.reading import File
+from ppsuite.formats.reading import File, composed
 from ppsuite.geometry.masks import Patch
 from ppsuite.geometry.outlines import cut_to_picture
 from ppsuite.images import image_size
@@ -83,7 +82,7 @@ def numbers(values: Any) -> NDArray[np.float64]:
 
 def class_name(value: Any) -> str:
     """A class's name in one spelling: trimmed, with composed accents."""
-    return unicodedata.normalize("NFC", str(value).strip())
+    return composed(str(value).strip())
 
 
 def is_true(value: Any) -> bool:
@@ -134,7 +133,7 @@ def instances_of(shapes: list[Shape]) -> Instances:
         polygons=column("polygon"),
         masks=column("mask"),
         scores=column("score", 1.0),
-        texts=column("text", ""),
+        texts=None if (texts := column("text")) is None else map(composed, texts),
         ignore=[shape.ignore for shape in shapes],
         extras=[shape.extras for shape in shapes] if any(shape.extras for shape in shapes) else None,
     )

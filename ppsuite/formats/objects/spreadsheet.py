@@ -12,7 +12,7 @@ from ppsuite.errors import UserError
 from ppsuite.formats.base import Format
 from ppsuite.formats.objects.exporting import objects_of, plain
 from ppsuite.formats.objects.tables import write_table
-from ppsuite.formats.semantic import size_of
+from ppsuite.formats.semantic import canvas_of
 from ppsuite.formats.writing import listed_images
 from ppsuite.geometry.masks import Patch
 from ppsuite.records import Dataset, Instances, Sample
@@ -38,7 +38,7 @@ def _measures(patch: Patch, pixels: NDArray[Any] | None, size: tuple[int, int], 
 def _rows(sample: Sample, name: str, scale: float, unread: list[str]) -> Iterator[dict[str, Any]]:
     if not (found := sample.instances):
         return
-    size = size_of(sample)
+    size = canvas_of(sample)
     try:
         pixels = sample.pixels()
     except UserError:

@@ -30,7 +30,9 @@ def files_under(listing: Listing, folder: str) -> list[File]:
     folder = posixpath.normpath(folder)
     if listing.single or folder.startswith(("..", "/")) or folder[1:3] == ":/":
         place = listing.find_folder(folder)
-        found = Listing(Path(place)).files if place and Path(place).is_dir() else []
+        # A path such as "../../.." or "/" would have a whole disk searched.
+        far = place and Path(place).resolve() in (*listing.root.resolve().parents[1:], Path("/"))
+        found = Listing(Path(place)).files if place and Path(place).is_dir() and not far else []
         return [replace(file, name=posixpath.normpath(f"{folder}/{file.name}")) for file in found]
     inside = {
         name for name in {file.folder for file in listing.files} if f"{fold(name)}/".startswith(f"{fold(folder)}/")

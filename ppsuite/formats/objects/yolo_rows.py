@@ -16,7 +16,7 @@ from ppsuite.records import Instances, Problem, Sample, objects
 #: Fractions further than this outside 0 to 1 are no overshoot, but another unit.
 _OVERSHOOT = 0.5
 _MOST_CLASSES = 100_000
-_ROW = re.compile(r"\d+(\.0*)?(,?\s+-?(\d+[.,]?\d*|\.\d+)(e-?\d+)?){4,}", re.IGNORECASE)
+_ROW = re.compile(r"\d+(\.0*)?(,?\s+-?(\d+([.,]\d+|\.)?|\.\d+)(e-?\d+)?){4,},?", re.IGNORECASE)
 
 
 def looks_like_rows(head: str) -> bool:

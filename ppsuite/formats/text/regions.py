@@ -1,6 +1,5 @@
 """Outlined text as every text format has it: from a file's rows to `Instances`, and back."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsuite.formats.reading import composed
 from ppsuite.records import Instances, Problem, Sample
 
 DONT_CARE = "###"
@@ -32,17 +32,14 @@ def bad_row(where: str, expected: str, row: str = "") -> Problem:
     return Problem(where, "bad-row", f"expected {expected}{seen}. Correct or remove it.", "error")
 
 
-def composed(text: str | None) -> str:
-    """A text in NFC, so that "é" is one character to a recogniser however it was typed."""
-    return unicodedata.normalize("NFC", text or "")
-
-
 def instances(regions: Sequence[Region], problems: list[Problem]) -> Instances:
     """The regions of one image. A label with under three points is skipped; a detection stays, as a false alarm."""
     kept = []
     for region in regions:
-        if not (np.abs(region.points) < MAX_COORDINATE).all() or not np.isfinite(region.score or 0):
+        if not (np.abs(region.points) < MAX_COORDINATE).all():
             problems.append(bad_row(region.where, "finite coordinates in pixels"))
+        elif not np.isfinite(region.score or 0):
+            problems.append(bad_row(region.where, "a confidence from 0 to 1", region.text or ""))
         elif len(region.points) < (1 if region.text is None or region.score is not None else 3):
             message = f"a polygon needs 3 points and this has {len(region.points)}; skipped."
             problems.append(Problem(region.where, "few-points", message))

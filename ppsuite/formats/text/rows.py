@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import nan
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ppsuite.formats.text.regions import Region
 _NUMBER = r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _FIRST = re.compile(rf'\s*"?{_NUMBER}"?(?: *([,;\t|])| )', re.ASCII)
 _CELL = re.compile(rf'\s*(?:{_NUMBER}|"{_NUMBER}")\s*', re.ASCII)
-_SCORE = re.compile(r"\s*(0|1|0?\.\d+|1\.0+|\d(?:\.\d+)?e-\d+)\s*(?:[,;\t ](.*))?")
+_SCORE = re.compile(r'\s*"?(0,\d+$|0|1|0?\.\d+|1\.0+(?:[eE]\+?0+)?|\d(?:\.\d+)?[eE]-\d+)"?\s*(?:[,;\t ](.*))?')
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _SCRIPT = re.compile(r"(?:Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None),")
 
@@ -113,9 +114,10 @@ def _settle_tails(found: list[Region]) -> None:
     """What follows the points of every row alike is no text: a confidence, a script's name, "####" or quotes."""
     tails = [region.text or "" for region in found]
     scores = [_SCORE.fullmatch(tail) for tail in tails]
-    if all(scores) and any("." in score[1] for score in scores if score):
-        for region, score in zip(found, filter(None, scores), strict=True):
-            region.score, region.text = float(score[1]), score[2]
+    fractions = sum(len(score[1]) > 1 for score in scores if score)
+    if fractions and (all(scores) or fractions > 0.75 * len(scores)):
+        for region, score in zip(found, scores, strict=True):  # one that is garbled is reported with its line later
+            region.score, region.text = (float(score[1].replace(",", ".")), score[2]) if score else (nan, region.text)
         return
     marked = 2 * sum(tail.startswith("####") for tail in tails) >= len(tails)
     scripted = all(map(_SCRIPT.match, tails))

@@ -10,9 +10,9 @@ from ppsuite.errors import UserError
 from ppsuite.files import write_text
 from ppsuite.formats.base import Format, Part, Request
 from ppsuite.formats.listing import Listing, fold, part_of, sample_of, without_image_suffix
-from ppsuite.formats.reading import File, csv_header
+from ppsuite.formats.reading import File, composed, csv_header
 from ppsuite.formats.text import folders, paddleocr, records, rows
-from ppsuite.formats.text.regions import DONT_CARE, bad_row, composed
+from ppsuite.formats.text.regions import DONT_CARE, bad_row
 from ppsuite.formats.writing import file_names, listed_images, place_images
 from ppsuite.images import SUFFIXES
 from ppsuite.records import Dataset, Problem, Sample
