@@ -43,12 +43,13 @@ def create_app(models: Mapping[str, Model], limits: Limits | None = None, api_ke
     app = FastAPI(title="ppsuite", version=__version__, docs_url=None, redoc_url=None)
     app.add_exception_handler(RequestValidationError, _bad_parameter)
     app.add_exception_handler(Exception, _failure)
-    guarded = {} if api_key is None else {"security": [{scheme: []} for scheme in SCHEMES]}
+    schemes = [] if api_key is None else SCHEMES
 
     @app.post(
         "/v1/models/{name}/predict",
         responses=schema.PREDICTIONS,
-        openapi_extra={"requestBody": schema.UPLOAD, **guarded},
+        openapi_extra={"requestBody": schema.UPLOAD},
+        dependencies=schemes,
     )
     async def predict(
         request: Request,
@@ -72,7 +73,7 @@ def create_app(models: Mapping[str, Model], limits: Limits | None = None, api_ke
             except ClientDisconnect:
                 raise HTTPException(_CLIENT_LEFT, "The client left.") from None
 
-    @app.get("/v1/models", openapi_extra=guarded, response_description="A Catalogue.")
+    @app.get("/v1/models", dependencies=schemes, response_description="A Catalogue.")
     async def catalogue(request: Request) -> schema.Catalogue:
         """The models, their classes, and the limits on a request."""
         guard.check(request)
@@ -87,14 +88,12 @@ def create_app(models: Mapping[str, Model], limits: Limits | None = None, api_ke
         """Answers once the models are loaded, however full the queue is. It needs no key."""
         return {"status": "ok"}
 
-    @app.get("/metrics", response_class=PlainTextResponse, openapi_extra=guarded, response_description="Plain text.")
+    @app.get("/metrics", response_class=PlainTextResponse, dependencies=schemes, response_description="Plain text.")
     async def metrics(request: Request) -> Response:
         """Prometheus metrics: requests by model and status, their seconds, the queue, and the process."""
         guard.check(request)
         return Response(generate_latest(monitor.registry), media_type=CONTENT_TYPE_LATEST)
 
-    if api_key is not None:
-        app.openapi()["components"]["securitySchemes"] = SCHEMES
     _add_pages(app, locked=api_key is not None)
     return app
 

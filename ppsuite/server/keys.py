@@ -4,15 +4,13 @@ import hashlib
 import hmac
 import re
 
-from fastapi import HTTPException, Request
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import APIKeyHeader, HTTPBearer
 
 from ppsuite.errors import UserError
 
-#: For the OpenAPI description.
-SCHEMES = {
-    "bearer": {"type": "http", "scheme": "bearer"},
-    "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
-}
+#: These put the two headers in the OpenAPI description. `Guard` does the refusing, where the metrics can count it.
+SCHEMES = [Depends(HTTPBearer(auto_error=False)), Depends(APIKeyHeader(name="X-API-Key", auto_error=False))]
 
 
 class Guard:

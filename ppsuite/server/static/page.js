@@ -12,7 +12,8 @@ function say(message, failed = false) {
 }
 
 async function call(address, options = {}) {
-  const headers = $("key") ? { "X-API-Key": encodeKey($("key").value) } : {};
+  // A header cannot hold other characters than these, and neither can a right key.
+  const headers = $("key") ? { "X-API-Key": $("key").value.trim().replace(/[^!-~]/g, " ") } : {};
   const response = await fetch(address, { ...options, headers }).catch(() => {
     throw new Error("The service cannot be reached.");
   });
@@ -21,9 +22,6 @@ async function call(address, options = {}) {
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.detail ?? `The service answered ${response.status}.`);
 }
-
-// A header cannot hold other characters, and neither can a right key.
-const encodeKey = (key) => key.trim().replace(/[^!-~]/g, " ");
 
 async function listModels() {
   try {
