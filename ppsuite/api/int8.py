@@ -1,6 +1,7 @@
 """int8 models: making one, and measuring what it costs and gains."""
 
 import logging
+import math
 import os
 import random
 import shutil
@@ -109,7 +110,7 @@ class Trial:
         if not report["kept"]:
             raise LossError(
                 f"At best the int8 model loses {loss:.2f} points, and the limit is {self.max_loss:g}, so nothing was "
-                f"written. To keep it anyway, give --max-loss {int(loss) + 1}.",
+                f"written. To keep it anyway, give --max-loss {math.ceil(loss)}.",
                 report,
             )
         best.onnx.rename(folder.onnx)
