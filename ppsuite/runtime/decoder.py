@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
+from ppsuite.errors import UserError
 from ppsuite.geometry.sizing import Frame
 from ppsuite.records import Dataset, Sample
 from ppsuite.runtime.spec import ModelSpec
@@ -13,6 +14,14 @@ from ppsuite.runtime.views import SCALED, View
 
 #: The graph's outputs for one picture, by name, without the batch axis.
 Outputs = Mapping[str, NDArray[Any]]
+
+
+def require_count(found: int, listed: int, what: str) -> None:
+    """Refuse a description that was edited, or that belongs to another graph."""
+    if found != listed:
+        raise UserError(
+            f"The model has {found} {what}, and its description lists {listed}. Copy or export the model again."
+        )
 
 
 class Decoder(ABC):

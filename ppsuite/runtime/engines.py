@@ -70,7 +70,11 @@ def _onnx(folder: ModelFolder, hardware: Hardware) -> Engine:
             raise UserError("This ONNX Runtime has no GPU support. Install onnxruntime-gpu, or use --engine paddle.")
         providers.insert(0, ("CUDAExecutionProvider", {"device_id": hardware.gpu}))
     session = onnxruntime.InferenceSession(folder.onnx, options, providers)
-    name = session.get_inputs()[0].name
+    name, channels = session.get_inputs()[0].name, session.get_inputs()[0].shape[1]
+    if len(session.get_outputs()) != len(folder.spec.outputs) or (
+        isinstance(channels, int) and channels != folder.spec.scaling.channels
+    ):
+        raise ValueError("its channels or outputs are not those that the model's description gives")
     return lambda batch: session.run(None, {name: batch})
 
 

@@ -55,6 +55,7 @@ class Decoder(decoder.Decoder):
     def decode(self, outputs: decoder.Outputs, frame: Frame) -> Sample:
         found, settings = Sample(""), self.settings
         if "boxes" in outputs:
+            decoder.require_count(outputs["scores"].shape[1], len(self.spec.classes), "classes")
             boxes, scores, labels = find_boxes(
                 outputs["boxes"],
                 outputs["scores"],

@@ -42,6 +42,7 @@ class Decoder(decoder.Decoder):
     def condense(self, maps: decoder.Outputs) -> decoder.Outputs:
         """A "sure" plane for each sigmoid, or one beside the likeliest "class". Instances add a "kernel"."""
         layout, planes = self.layout, maps[self.layout.output]
+        decoder.require_count(len(planes), len(layout.names), "maps")
         sure, kept = planes[: layout.class_planes], {}
         if layout.is_softmax:
             # Without a threshold the background competes; with one, and for objects, the other classes must pass it.

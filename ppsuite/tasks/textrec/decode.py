@@ -53,11 +53,7 @@ class Decoder(decoder.Decoder):
     def characters(self, outputs: decoder.Outputs, frame: Frame) -> list[Character]:
         """What was read, and at which steps. A CTC model's steps divide `frame.padded` evenly."""
         probabilities, ctc = outputs["probabilities"], self.settings.kind == "ctc"
-        if probabilities.shape[1] != len(self.spec.classes) + 1:
-            raise UserError(
-                f"The model reads {probabilities.shape[1] - 1} characters, and its description lists "
-                f"{len(self.spec.classes)}. Copy or export the model again."
-            )
+        decoder.require_count(probabilities.shape[1] - 1, len(self.spec.classes), "characters")
         if ctc and not self.settings.read_padding:
             probabilities = probabilities[: math.ceil(len(probabilities) * frame.resized[0] / frame.padded[0])]
         return read_greedily(probabilities, ctc, self.read_as)
