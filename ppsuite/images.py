@@ -194,6 +194,8 @@ def _flatten_alpha(rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def _pages_are_bands(tiff: Any) -> bool:
     """ImageJ, OME and arrays saved from Python store the channels of one picture as pages."""
+    if not (tiff.pages.first.description or tiff.is_lsm):
+        return False  # a scanned document, of which `series` would read every page's header for each page
     series = tiff.series[0]
     few = min(series.shape) <= _MOST_BANDS
     return series.axes in ("CYX", "YXC") or (tiff.is_shaped and series.axes in ("QYX", "YXQ") and few)

@@ -75,7 +75,7 @@ class Namesakes:
         if len(files := self._by_stem.get(stem, [])) <= _FEW_NAMESAKES:
             return files
         if stem not in self._by_folder:
-            self._by_folder[stem] = under = defaultdict(list)
+            under = self._by_folder[stem] = defaultdict[str, list[File]](list)
             for file in files:
                 for name in set(fold(file.folder).split("/")):
                     under[name].append(file)

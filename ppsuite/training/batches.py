@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
@@ -117,7 +117,7 @@ class Sampler:
 
 def prefetch(
     sampler: Sampler, first_turn: int, progress: Callable[[int], float], workers: int
-) -> Iterator[dict[str, Batch]]:
+) -> Generator[dict[str, Batch], None, None]:
     """The sampler's turns without end, from one thread or from `workers` processes."""
     pool: Executor = ThreadPoolExecutor(1)
     if workers:

@@ -29,7 +29,8 @@ class Report:
 
     def __init__(self, bar: Progress, curves: Any, progress: float) -> None:
         self.bar, self.curves = bar, curves
-        self.task = bar.add_task("", total=1, completed=progress)
+        self.task = bar.add_task("", total=1)
+        bar.update(self.task, completed=progress)
         self.began, self.began_at, self.last_line = time.monotonic(), progress, time.monotonic()
         self.losses: dict[str, float] = {}
 

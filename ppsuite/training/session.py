@@ -138,7 +138,7 @@ def _conclude(loop: Loop, finished: bool) -> None:
         log.info("Saved at step %d. Continue with: ppsuite train --resume %s", position.step, run)
         return
 
-    weights, spec, scores = ModelFolder(run.model, job.spec).read_weights(), job.spec, {}
+    weights, spec, scores = ModelFolder(run.model, job.spec).read_weights(), job.spec, dict[str, Any]()
     set_weights(job.network, weights, run.model)
     job.network.eval()
     if loop.validator.truth.samples:

@@ -12,7 +12,7 @@ def transfer(source: Network, target: Network, name: str) -> None:
     """Copy every weight that fits. Rows that stand for classes or characters follow their names."""
     theirs, ours = weights_of(source), weights_of(target)
     their_rows, our_rows = source.class_rows(), target.class_rows()
-    fresh, new_rows = [], set()
+    fresh, new_rows = [], set[str]()
     for key, weight in ours.items():
         if key in our_rows and key in their_rows:
             (axis, names), places = our_rows[key], {row: i for i, row in enumerate(their_rows[key][1])}

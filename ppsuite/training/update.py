@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import numpy as np
 import paddle
@@ -52,7 +53,8 @@ class Updater:
             for stream, batch in batches.items():
                 with self._precision():
                     terms = self.job.losses(stream, batch, rng)
-                (sum(terms.values()) * (self.loss_scale / len(turns))).backward()
+                total: Any = sum(terms.values())
+                (total * (self.loss_scale / len(turns))).backward()
                 for name, term in terms.items():
                     totals[name] = totals.get(name, 0.0) + float(term) / len(turns)
         return totals
