@@ -80,7 +80,8 @@ def test_a_bad_file_costs_only_itself_and_equal_names_do_not_collide(detector, p
 def test_written_results_score_as_eval_does(detector, bars, tmp_path, cli, to):
     assert cli("predict", detector, bars / "test_images", "--out", tmp_path, "--to", to).status == 0
     points = ["--points", "yx"] if to == "totaltext-submission" else []
-    (scores,) = cli("score", "--truth", bars, "--pred", tmp_path / to, "--metric", "icdar15", *points, "--json").json
+    written = tmp_path / ("results.jsonl" if to == "jsonl" else to)
+    (scores,) = cli("score", "--truth", bars, "--pred", written, "--metric", "icdar15", *points, "--json").json
     assert scores["f"] == ppsuite.evaluate(detector, bars)["f"] > 0
 
 

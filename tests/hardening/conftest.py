@@ -1,6 +1,8 @@
-"""A small set in every format that is text, as its own tool writes it."""
+"""A small set in every format that is text, as its own tool writes it, and a disk that is full."""
 
 import json
+import resource
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -159,3 +161,19 @@ def case(request):
 def lay(tmp_path):
     """Writes a case in `tmp_path`/data."""
     return lambda case, **options: lay_out(tmp_path / "data", case, **options)
+
+
+@pytest.fixture
+def full_disk():
+    """Within its block, no file can grow past `room` bytes."""
+
+    @contextmanager
+    def limit(room):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limit
