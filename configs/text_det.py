@@ -30,5 +30,5 @@ recipe = Recipe(
     loss=Loss(shrink=0.55, stride=4, pooled=True, kernel=1, similarity=0.25, cross_entropy=1),
     decoder=Decoding(threshold=0.76, kernel_share=0.5, max_distance=3, min_area=16),
     optimizer=Optimizer(name="muon", rate=4e-3, weight_decay=0.05, schedule="linear", warmup=0.02, hold=0.3),
-    train=Train(steps=10000, batch_size=16, validations=8, clip_norm=5),
+    train=Train(steps=14000, batch_size=16, validations=8, clip_norm=5),
 )

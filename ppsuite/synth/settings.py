@@ -31,6 +31,6 @@ class Synth(BaseModel):
     size: int | None = Field(default=None, ge=16, le=4096)
     text_size: tuple[TextSize, TextSize] | None = None  #: font sizes in pixels: scenes (12, 110), pages (11, 36)
     printed: Share = 0.35  #: of words, those that look like print or a screen rather than a sign
-    phrases: Share = 0.03  #: of words, those that are two or three with spaces between
+    phrases: Share = 0.03  #: of words, those that are several with spaces between
     empty: Share = 0.06  #: of scenes, those with no text
     damage: Share = 0.8  #: of pictures, those that get blur, noise, uneven light or JPEG loss

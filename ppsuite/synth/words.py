@@ -24,7 +24,7 @@ def word(stock: Stock, dice: Random) -> Sample:
     register: Register = dice.choice(("prose", "prose", "form")) if is_print else "sign"
     font, text = stock.start(dice, dice.choice(("body", "body", "till", "heading")) if is_print else "sign", register)
     if dice.random() < settings.phrases and " " in stock.allowed and not stock.verbatim:
-        for _ in range(dice.randint(1, 2)):
+        for _ in range(dice.randint(1, 4 if is_print else 2)):
             if len(longer := f"{text} {stock.more(dice, font, register, text.isupper())}".rstrip()) <= 25:
                 text = longer
     image, size = (_print if is_print else _sign)(stock, dice, font, text)
@@ -75,10 +75,11 @@ def _sign(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, fl
 def _print(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, float]:
     screen = dice.random() < 0.18
     tracking = dice.choice((0, 0, 0, dice.uniform(-0.02, 0.06)))
+    gap = dice.choice((1, 1, dice.uniform(0.8, 1), dice.uniform(1, 2.5)))  # as in justified lines
     layer = (
-        stock.line(dice, font, text, size=SCREEN_EM)
+        stock.line(dice, font, text, gap=gap, size=SCREEN_EM)
         if screen
-        else _crowded(dice, stock.line(dice, font, text, tracking))
+        else _crowded(dice, stock.line(dice, font, text, tracking, gap))
     )
     view = viewpoint(dice, layer.width, dice.gauss(0, 0.012) * min(1, 130 / layer.width), 0.03, 0.01)
     view[0] *= dice.choice((1, 1, 1, dice.uniform(0.7, 1.2)))
