@@ -50,8 +50,8 @@ def to_json(sample: Sample) -> dict[str, Any]:
 
 def rounded(values: NDArray[Any]) -> list[Any]:
     """Coordinates for JSON, to a hundredth of a pixel."""
-    short = np.round(np.asarray(values, np.float64), 2)
-    return (short.astype(np.int64) if (short % 1 == 0).all() else short).tolist()
+    short = np.asarray(values, np.float64).round(2)
+    return (short if np.count_nonzero(short % 1) else short.astype(np.int64)).tolist()
 
 
 def _instance(found: Instances, i: int, height: int) -> dict[str, Any]:

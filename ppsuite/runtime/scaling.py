@@ -53,7 +53,8 @@ class Scaling(Settings):
             low, span = np.array([middle_and_span(image[..., i], self.percentiles) for i in range(distinct)]).T
             span = span if self.colour == "bands" else span.max()  # colours keep their proportions
         if self.mode == "standard":
-            low, span = float(image.mean()), float(image.std()) + self.white / 100  # a blank picture stays blank
+            low, spread = (value.item() for value in cv2.meanStdDev(image.reshape(len(image), -1)))
+            span = spread + self.white / 100  # a blank picture stays blank
         std = np.broadcast_to(self.std, self.channels)
         return (1 / (span * std)).astype(np.float32), (-(low / span + np.array(self.mean)) / std).astype(np.float32)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import paddle
 from numpy.typing import NDArray
 
 from ppsuite.errors import RunError
 from ppsuite.files import whole_file
+from ppsuite.framework import paddle
 from ppsuite.nn.network import Network
 from ppsuite.runtime.engines import Engine, Hardware, start_engine
 from ppsuite.runtime.folder import ModelFolder

@@ -23,7 +23,7 @@ def pan_losses(maps: Tensor, batch: Batch, settings: Loss) -> dict[str, Tensor]:
     text, kernel, counted = (paddle.to_tensor(batch[key]) for key in ("text", "kernel", "counted"))
     groups = 1 if settings.pooled else len(batch["text"])
     flat = (array.reshape(groups, -1) for array in (text_logit.numpy(), batch["text"], batch["counted"]))
-    mined = np.stack([hard_examples(*rows, settings.negatives) for rows in zip(*flat, strict=True)])
+    mined = np.stack([hard_examples(a, b, c, settings.negatives) for a, b, c in zip(*flat, strict=True)])
     mined, inside = paddle.to_tensor(mined.reshape(text.shape)), text * counted
     axes = None if settings.pooled else (1, 2)
     terms = {

@@ -1,5 +1,7 @@
 """What text detection hands to the trainer."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import paddle
 from numpy.typing import NDArray
@@ -20,7 +22,7 @@ from ppsuite.training import job
 from ppsuite.training.batches import Batch
 from ppsuite.training.data import read_source
 
-_CHOICES = {
+_CHOICES: dict[str, Sequence[float | None]] = {
     "threshold": [round(0.5 + 0.02 * i, 2) for i in range(24)],
     "kernel_threshold": [0.3, 0.4, 0.5, 0.6, 0.7],
     "text_threshold": [0.3, 0.4, 0.5, 0.6],

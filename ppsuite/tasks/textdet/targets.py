@@ -67,8 +67,9 @@ class Crops(Stream):
     def __init__(self, real: Sequence[Sequence[Sample]], recipe: Recipe, scaling: Scaling) -> None:
         self.recipe, self.scaling = recipe, scaling
         first, *others = (SampleCache(samples, recipe.data.cache_gb / len(real), self._reduced) for samples in real)
-        weights = [source.weight for source in (*recipe.sources, *recipe.synth)]
-        self.samples = Mixture(first, [*zip([*others, *map(synth.generator, recipe.synth)], weights, strict=True)])
+        labelled = zip(others, (source.weight for source in recipe.sources), strict=True)
+        rendered = ((synth.generator(source), source.weight) for source in recipe.synth)
+        self.samples = Mixture(first, [*labelled, *rendered])
 
     def __len__(self) -> int:
         return len(self.samples)
