@@ -31,7 +31,11 @@ if __name__ == "__main__":
     setup(
         packages=[*find_packages(include=["ppsuite*"]), "ppsuite.recipes"],
         package_dir={"ppsuite": "ppsuite", "ppsuite.recipes": "configs"},
-        package_data={"": ["py.typed", "*.pyi", "*.html", "*.css", "*.js", "*.txt"], "ppsuite": ["models/*/*"]},
+        package_data={
+            "": ["py.typed", "*.pyi", "*.html", "*.txt"],
+            "ppsuite": ["models/*/*"],
+            "ppsuite.server": ["static/*", "templates/*"],
+        },
         ext_modules=extensions(),
         options={"build_ext": {"parallel": os.cpu_count()}},
     )

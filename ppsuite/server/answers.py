@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import math
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -64,8 +65,7 @@ def _masks(result: Prediction) -> dict[str, Any]:
 
 def _overlay(result: Prediction) -> str:
     picture, stream = result.draw(), io.BytesIO()
-    picture.thumbnail((_OVERLAY_SIDE, _OVERLAY_SIDE))
-    picture.save(stream, "JPEG", quality=92, subsampling=0)
+    picture.reduce(math.ceil(max(picture.size) / _OVERLAY_SIDE)).save(stream, "JPEG", quality=92, subsampling=0)
     return _data_url("jpeg", stream.getvalue())
 
 

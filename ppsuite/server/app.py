@@ -23,6 +23,7 @@ from ppsuite.server import schema
 from ppsuite.server.answers import answer
 from ppsuite.server.keys import SCHEMES, Guard
 from ppsuite.server.limits import Limits
+from ppsuite.server.lingering import Lingering
 from ppsuite.server.monitoring import Monitor
 from ppsuite.server.queueing import Queue
 from ppsuite.server.uploads import check_length, receive_file
@@ -41,6 +42,7 @@ def create_app(models: Mapping[str, Model], limits: Limits | None = None, api_ke
     monitor = Monitor(queue)
     # FastAPI's own pages of docs load their scripts from other hosts.
     app = FastAPI(title="ppsuite", version=__version__, docs_url=None, redoc_url=None)
+    app.add_middleware(Lingering)
     app.add_exception_handler(RequestValidationError, _bad_parameter)
     app.add_exception_handler(Exception, _failure)
     schemes = [] if api_key is None else SCHEMES

@@ -64,7 +64,7 @@ UPLOAD = {
     },
 }
 
-_CAUSES = {
+_CAUSES: dict[int | str, str] = {
     400: "The picture is broken or does not suit the model, or the request is malformed.",
     401: "The API key is missing or wrong.",
     404: "No model has this name.",

@@ -102,6 +102,10 @@ def test_semantic_maps_and_the_overlay_are_data_urls(serve, probe, picture):
     overlay = np.asarray(decoded(answer["overlay"]), int)
     assert np.abs(overlay[2, 2] - 90).max() < 5 < 30 < np.abs(overlay[20, 40] - 90).max()
 
+    probe.label = lambda image: Sample("")
+    ribbon = client.post(f"{PREDICT}?overlay=true", content=picture(90, size=(25600, 1))).json()
+    assert decoded(ribbon["overlay"]).size == (2560, 1)
+
     layers = np.stack([classes == 1, classes < 9], axis=2)
     probe.semantic_classes, probe.label = ("road", "../wet"), lambda image: Sample("", semantic=layers)
     answer = client.post(PREDICT, content=picture(90)).json()
@@ -169,6 +173,13 @@ def test_a_large_upload_is_refused_before_it_is_read(serve, probe):
             assert connection.getresponse().status == 413
     assert "0.01 MB" in client.post(PREDICT, content=bytes(5_000_000)).json()["detail"]
     assert client.post(PREDICT, content=bytes(10000)).status_code == 400
+
+
+def test_a_refusal_reaches_a_client_that_sends_all_and_then_closes(serve, probe):
+    client, megabytes = serve({"probe": probe}, max_megabytes=1), [bytes(10**6)] * 30
+    with begun(client, Content_Length=str(30 * 10**6), Connection="close") as connection:
+        connection.send(megabytes)
+        assert json.load(connection.getresponse()) == {"detail": "The upload is over the limit of 1 MB."}
 
 
 def test_a_small_file_of_many_pixels_is_refused(serve, probe, picture):
