@@ -94,7 +94,7 @@ def _body(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
         is_inner = not wanted.isdisjoint(node.output)
         if is_inner:
             body.append(node)
-        if (is_inner or node.op_type == "Conv") and node.op_type != "Shape":
+        if (is_inner or node.op_type in ("Conv", "ConvTranspose")) and node.op_type != "Shape":
             wanted.update(node.input)
     return body[::-1]
 
