@@ -115,7 +115,8 @@ Gutter find_gutter(const Phrases& phrases) {
     right = std::max(right, phrase->right);
     height += phrase->height / phrases.size();
   }
-  const int places = static_cast<int>(std::min<double>(4 * (right - left) / (height + 1e-6), kMostGutters));
+  const double quarters = 4 * (right - left) / (height + 1e-6);  // not a number, if a word's place is not
+  const int places = quarters > 0 ? static_cast<int>(std::min<double>(quarters, kMostGutters)) : 0;
   const double half = kGutter * height / 2;
   Gutter best;
   for (int place = 1; place < places; ++place) {
