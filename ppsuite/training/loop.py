@@ -45,6 +45,9 @@ class Loop:
         self.examples_a_step = batch_size * self.ranks.count * self.train.accumulate
         epoch = len(next(iter(self.job.streams.values())))
         self.steps = self.train.steps or math.ceil(self.train.epochs * epoch / self.examples_a_step)
+        if not self.train.minutes and position.step / self.steps < position.progress:  # resumed with a longer schedule
+            position.progress = position.step / self.steps
+            position.validations = int(position.progress * self.train.validations)
 
     def fit(self) -> bool:
         """Train. True if the schedule came to its end."""

@@ -89,3 +89,9 @@ def test_fine_tuning_never_reads_test_and_survives_a_failed_export(detector, bar
     assert (outcome.status, "weights are safe" in outcome.err) == (1, True)
     assert json.loads((run / "recipe.json").read_text())["network"]["backbone"] == "lite"
     assert ppsuite.evaluate(run, bars, metric="icdar15")["f"] > 0.8
+
+
+def test_a_finished_run_goes_on_when_given_more_steps(detector, tmp_path):
+    longer = shutil.copytree(detector.path, tmp_path / "longer")
+    summary = ppsuite.train(None, {"train.steps": 104, "calibrate": False}, resume=longer).summary
+    assert [entry["step"] for entry in summary["history"]] == [50, 100, 104]
