@@ -3,7 +3,7 @@
 import io
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ PDF_DPI = 200
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "GIF", "PPM")
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _MOST_BANDS = 32  # a deeper stack with no named axes is a document
+_PIXEL_BYTES = 4
 _EXIF_ORIENTATION = 0x0112
 _DAMAGED = "the file is damaged or cut short"
 _PDFIUM = threading.Lock()  # PDFium must not be entered by two threads
@@ -78,6 +79,23 @@ def image_size(source: Path | bytes, as_stored: bool = False) -> tuple[int, int]
                 exif = picture.getexif() if "exif" in picture.info else {}
                 size, orientation = picture.size, exif.get(_EXIF_ORIENTATION, 1)
         return (size[1], size[0]) if orientation in (5, 6, 7, 8) and not as_stored else size
+
+
+def declared_pixels(content: bytes, pages: Iterable[int]) -> float:
+    """The pixels of the largest of these pages, by the headers. A deep TIFF counts one for every four bytes."""
+    with _opened(content) as (stream, magic):
+        if magic.startswith(b"%PDF"):
+            with _pdf(stream) as document:
+                return max(width * height for width, height in map(document.get_page_size, pages)) * (PDF_DPI / 72) ** 2
+        if magic.startswith(_TIFF_MAGIC):
+            import tifffile
+
+            with tifffile.TiffFile(stream) as tiff:
+                whole = tiff.series[0].nbytes if _pages_are_bands(tiff) else 0
+                sheets = (tiff.pages[page] for page in pages)
+                return max(max(s.imagewidth * s.imagelength, max(s.nbytes, whole) / _PIXEL_BYTES) for s in sheets)
+        with _pillow(stream) as picture:
+            return picture.width * picture.height
 
 
 def page_count(source: Path | bytes) -> int:

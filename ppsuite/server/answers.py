@@ -13,12 +13,11 @@ from fastapi import HTTPException, Response
 from starlette.datastructures import UploadFile
 
 from ppsuite.api.mask_store import store_masks
-from ppsuite.images import page_count, read_image
+from ppsuite.images import declared_pixels, page_count, read_image
 from ppsuite.records import Sample
 from ppsuite.runtime.model import Model
 from ppsuite.runtime.prediction import Prediction
 from ppsuite.server.limits import Limits
-from ppsuite.server.sizes import declared_pixels
 
 _OVERLAY_SIDE = 2560
 
