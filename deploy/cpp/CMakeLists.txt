@@ -55,9 +55,9 @@ target_link_libraries(ppsuite PUBLIC ${OPENCV_core} ${OPENCV_imgproc} ${OPENCV_i
                               PRIVATE nlohmann_json::nlohmann_json ppsuite_paddle)
 set_target_properties(ppsuite PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(ppsuite PRIVATE -Wall)
-# These two halve the time of a build.
+# For a quicker build.
 target_precompile_headers(ppsuite PRIVATE <opencv2/imgproc.hpp> <filesystem> <map> <optional> <variant>)
-set_source_files_properties(src/spec.cpp src/json_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(src/spec.cpp src/json_line.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(${kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(ppsuite_infer program/main.cpp program/arguments.cpp)
@@ -65,5 +65,8 @@ target_compile_options(ppsuite_infer PRIVATE -Wall)
 target_link_libraries(ppsuite_infer PRIVATE ppsuite)
 
 # The tests build this on demand.
-add_executable(library_probe EXCLUDE_FROM_ALL ../../tests/deploy/library_probe.cpp)
-target_link_libraries(library_probe PRIVATE ppsuite)
+set(probe ${PROJECT_SOURCE_DIR}/../../tests/deploy/library_probe.cpp)
+if(EXISTS ${probe})
+  add_executable(library_probe EXCLUDE_FROM_ALL ${probe})
+  target_link_libraries(library_probe PRIVATE ppsuite)
+endif()

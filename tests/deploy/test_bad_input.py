@@ -1,7 +1,6 @@
 """Whatever is wrong, the C++ program gives one message and an exit status."""
 
 import json
-import re
 import shutil
 import struct
 
@@ -111,10 +110,8 @@ def test_damaged_files(infer, model, picture, name, damage):
 
 def test_a_graph_that_crashes_paddle(infer, model, picture):
     file = model / "inference.json"
-    text, count = re.subn(r'"I":\[\{"%":\d+', '"I":[{"%":999', file.read_text(), count=1)  # a value that nothing makes
-    file.write_text(text)
-    assert count
-    assert_refused(infer(model, picture), str(model))
+    file.write_text(file.read_text().replace('"OA"', '"XX"', 1))  # a key that its loader takes for granted
+    assert_refused(infer(model, picture), f"Paddle crashed on the graph in {model}")
 
 
 def test_a_bad_picture_costs_only_itself(infer, sound, picture, tmp_path):

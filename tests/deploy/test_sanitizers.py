@@ -1,4 +1,4 @@
-"""The inference kernels and their bindings, built again with AddressSanitizer and UBSan, pass their own tests."""
+"""The kernels and their bindings, built again with AddressSanitizer and UBSan, pass their own tests."""
 
 import os
 import runpy
@@ -9,6 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
+from ppsuite.framework import paddle
+from ppsuite.nn import native
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sanitizers are loaded with LD_PRELOAD")
 
 ROOT = Path(__file__).parents[2]
 KERNELS = ("aggregation", "ctc", "fusion", "mls", "nms", "size_policy", "strips")
@@ -30,17 +35,29 @@ def build(names, folder):
         subprocess.check_call([*SANITIZE, "-shared", *map(objects.get, sources), "-o", folder / f"{name}.so"])
 
 
-def run_tests(folder, *arguments):
+def run_tests(folder, *arguments, **settings):
     # Python is not C++, so the C++ library is loaded beside the sanitizer, which must find its `throw`.
     libraries = [subprocess.getoutput(f"g++ -print-file-name={name}") for name in ("libasan.so", "libstdc++.so")]
-    settings = {"LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": "detect_leaks=0"}  # Python frees little as it ends
+    settings = {"LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": "detect_leaks=0", **settings}  # Python leaks
     command = [sys.executable, "-c", RUN, folder, "-q", "--capture=no", "-p", "no:cacheprovider", *arguments]
-    return subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[:5000]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the sanitizers are loaded with LD_PRELOAD")
-def test_the_kernels_pass_under_the_sanitizers(tmp_path, monkeypatch):
+def test_the_inference_kernels(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     build(KERNELS, tmp_path)
-    done = run_tests(tmp_path, "tests/deploy/test_odd_arrays.py", *(f"tests/geometry/test_{name}.py" for name in TESTS))
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[:5000]
+    run_tests(tmp_path, "tests/deploy/test_odd_arrays.py", *(f"tests/geometry/test_{name}.py" for name in TESTS))
+
+
+@pytest.mark.skipif(not native.enabled, reason="the training kernels are unsupported or switched off")
+def test_the_training_kernels(tmp_path, monkeypatch):
+    """Paddle frees some of its own arrays with the wrong `delete`, and under the sanitizer does not find its MKL."""
+    monkeypatch.chdir(ROOT)
+    build(["train"], tmp_path)
+    settings = {
+        "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0",
+        "LD_LIBRARY_PATH": str(Path(paddle.__file__).parent / "libs"),
+        "FLAGS_use_system_allocator": "1",  # each tensor is then a block of its own, with guards round it
+    }
+    run_tests(tmp_path, "tests/nn/test_ops.py", "-k", "not exports", **settings)

@@ -14,7 +14,7 @@ constexpr double kUprightLead = 1;  // two sure characters, as one on its side i
 
 const WordDecoding& decoding_of(const Network& network) { return std::get<WordDecoding>(network.spec.decoder); }
 
-Characters characters_of(const Network& network, const Run& run) {
+Characters characters_of(const Network& network, const Run& run, bool faint_spaces = false) {
   const WordDecoding& decoding = decoding_of(network);
   const Planes& output = run.outputs.at("probabilities");
   StepProbabilities table{output[0].ptr<float>(), output[0].rows, output[0].cols};
@@ -22,7 +22,10 @@ Characters characters_of(const Network& network, const Run& run) {
   if (decoding.ctc && !decoding.read_padding) {
     table.steps = cvCeil(1.0 * table.steps * run.frame.resized.width / run.frame.padded.width);
   }
-  return read_greedily(table, decoding.ctc, decoding.read_as.empty() ? nullptr : decoding.read_as.data());
+  const std::vector<std::string>& classes = network.spec.classes;
+  const auto space = std::find(classes.rbegin(), classes.rend(), " ");  // it is last in the long lists of PP-OCR
+  return read_greedily(table, decoding.ctc, decoding.read_as.empty() ? nullptr : decoding.read_as.data(),
+                       {static_cast<int32_t>(classes.rend() - space), faint_spaces});
 }
 
 double total_probability(const Characters& characters) {
@@ -61,7 +64,7 @@ Result read_word(const Network& network, const cv::Mat& image) {
 std::vector<Reading> read_strips(const Network& network, const std::vector<cv::Mat>& strips) {
   std::vector<Reading> readings(strips.size());
   network.run_batches(strips, [&](size_t place, const Run& run) {
-    const Characters characters = characters_of(network, run);
+    const Characters characters = characters_of(network, run, true);
     double step = 1.0 * run.frame.padded.width / run.frame.resized.width / run.outputs.at("probabilities")[0].rows;
     // Attention takes one step a character, so they are spread evenly.
     if (!decoding_of(network).ctc) step = 1.0 / std::max<size_t>(characters.size(), 1);
