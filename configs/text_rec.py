@@ -17,7 +17,7 @@ recipe = Recipe(
     synth=(
         Synth(weight=4.5, printed=0.15, phrases=0.05, **FONTS),
         Synth(weight=1.5, printed=0.1, phrases=0, words=DICTIONARY, vary=True, **FONTS),
-        Synth(weight=1.3, printed=1, phrases=1, damage=0.6, **FONTS),  # pages are read a line at a time
+        Synth(weight=1.8, printed=1, phrases=1, damage=0.6, **FONTS),  # pages are read a line at a time
     ),
     network=Network(channels=(32, 64, 96), depths=(0, 1, 1), context="conv", layers=3, width=160, dropout=0),
     augment=Augment(warp="random", radius=6, share=0.5, damage=0.4),

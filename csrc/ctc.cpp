@@ -5,11 +5,15 @@
 
 namespace ppsuite {
 
-std::vector<ReadCharacter> read_greedily(const StepProbabilities& probabilities, bool ctc, const int32_t* read_as) {
+std::vector<ReadCharacter> read_greedily(const StepProbabilities& probabilities, bool ctc, const int32_t* read_as,
+                                         Spaces spaces) {
   std::vector<ReadCharacter> characters;
   const int classes = probabilities.classes;
   if (classes < 1) return characters;
   std::vector<float> pooled(read_as ? classes : 0);
+  const int space = ctc && spaces.index > 0 && spaces.index < classes ? spaces.index : 0;
+  const float least_space = spaces.faint ? 0.02f : 0.5f;
+  float gap = 0;  // the space's probability, summed since the last character
   int previous = 0;
   for (int step = 0; step < probabilities.steps; ++step) {
     const float* row = probabilities.values + static_cast<ptrdiff_t>(step) * classes;
@@ -30,8 +34,11 @@ std::vector<ReadCharacter> read_greedily(const StepProbabilities& probabilities,
       characters.back().last_step = step;
       characters.back().probability = std::max(characters.back().probability, highest);
     } else if (best != 0) {
+      if (gap >= least_space && best != space && !characters.empty() && characters.back().index != space)
+        characters.push_back({space, characters.back().last_step + 1, step - 1, std::min(gap, 1.0f)});
       characters.push_back({best, step, step, highest});
     }
+    gap = best == 0 && space ? gap + row[space] : 0;
     previous = best;
   }
   return characters;

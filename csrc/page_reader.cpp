@@ -17,6 +17,7 @@ constexpr double kNarrowLetter = 4.5;     // the most that a lone letter is tall
 constexpr double kSquarish = 1.5;
 constexpr double kJoinedHeights = 1.6;  // the most that one part of a strip is taller than the next
 constexpr double kLegible = 0.7, kSureOfTall = 0.85, kClearLead = 0.01;  // of merit
+constexpr float kPlainSpace = 0.4f;
 constexpr size_t kFewestVoters = 3, kFewestJoined = 20;
 
 bool is_space(char32_t code) { return code == ' ' || code == 0xA0 || code == 0x3000; }
@@ -46,6 +47,29 @@ struct Piece {
   Ribbon ribbon;
 };
 
+// Where a glyph stands, as a share of the ribbon's length. Its strip was longer by `margin` heights at each end.
+double place_on(const Ribbon& ribbon, const Glyph& glyph, double margin) {
+  return glyph.centre + (2 * glyph.centre - 1) * margin / std::max(aspect(ribbon), 1.0);
+}
+
+// A space that the recogniser doubts counts only where the detector, too, has parted the words.
+Reading without_doubtful_spaces(const Reading& reading, const Ribbon& ribbon, double margin,
+                                const std::vector<Vertex>& seams) {
+  const auto is_at_seam = [&](size_t i) {
+    if (i == 0 || i + 1 == reading.size()) return false;
+    const Ribbon gap = slice_ribbon(ribbon, std::clamp(place_on(ribbon, reading[i - 1], margin), 0.0, 0.999),
+                                    std::clamp(place_on(ribbon, reading[i + 1], margin), 0.001, 1.0));
+    const Vertex from = gap[0].middle(), to = gap.back().middle();
+    return std::any_of(seams.begin(), seams.end(),
+                       [&](Vertex seam) { return dot(seam - from, to - from) > 0 && dot(seam - to, from - to) > 0; });
+  };
+  Reading kept;
+  for (size_t i = 0; i < reading.size(); ++i) {
+    if (!is_space(reading[i].code) || reading[i].probability >= kPlainSpace || is_at_seam(i)) kept.push_back(reading[i]);
+  }
+  return kept;
+}
+
 // The words of one reading. Each reaches from its outer glyphs towards its neighbours, by at most a letter's width.
 std::vector<Piece> split_words(const Reading& reading, const Ribbon& ribbon, double margin) {
   std::vector<std::pair<size_t, size_t>> spans;  // first and last glyph
@@ -55,7 +79,7 @@ std::vector<Piece> split_words(const Reading& reading, const Ribbon& ribbon, dou
     spans.back().second = i;
   }
   const double height = 1 / std::max(aspect(ribbon), 1.0);  // as a share of the length
-  const auto place = [&](size_t i) { return reading[i].centre + (2 * reading[i].centre - 1) * margin * height; };
+  const auto place = [&](size_t i) { return place_on(ribbon, reading[i], margin); };
   const auto reach = [&](size_t last, size_t next) {
     return std::min(0.38 * (place(next) - place(last)), 0.5 * height);
   };
@@ -123,9 +147,11 @@ PageReader::PageReader(const PictureView& picture, const std::vector<Outline>& o
       Shape& shape = shapes_.emplace_back();
       do {
         shape.outlines.push_back(outlines[chain[i]]);
+        if (!shape.ribbon.empty())
+          shape.seams.push_back(between(shape.ribbon.back().middle(), ribbons[chain[i]][0].middle(), 0.5));
         shape.ribbon.insert(shape.ribbon.end(), ribbons[chain[i]].begin(), ribbons[chain[i]].end());
       } while (++i < chain.size() && aspect(shape.ribbon) + aspect(ribbons[chain[i]]) < longest);
-      if (shape.outlines.size() > 1) shape.ribbon = fit_ribbon(ribbon_outline(shape.ribbon));
+      if (shape.outlines.size() > 1) shape.ribbon = fit_ribbon(ribbon_outline(shape.ribbon), Course::kGentle);
       shape.ribbon = open_ring(picture, shape.ribbon);
     }
   }
@@ -260,7 +286,9 @@ std::vector<Word> PageReader::words() const {
   for (const Shape& shape : shapes_) {
     if (shape.attempts.empty()) continue;
     const Attempt& best = best_of(shape);
-    std::vector<Piece> pieces = split_words(best.reading, ribbon_of(best), settings_.end_margin);
+    const Ribbon ribbon = ribbon_of(best);
+    const Reading reading = without_doubtful_spaces(best.reading, ribbon, settings_.end_margin, shape.seams);
+    std::vector<Piece> pieces = split_words(reading, ribbon, settings_.end_margin);
     if (pieces.size() == shape.outlines.size()) restore_outlines(shape.outlines, pieces);
     for (Piece& piece : pieces) {
       for (Vertex& p : piece.word.outline)

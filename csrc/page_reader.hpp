@@ -54,6 +54,7 @@ class PageReader {
   };
   struct Shape {
     std::vector<Outline> outlines;  // of its parts
+    std::vector<Vertex> seams;      // between them
     Ribbon ribbon;
     int likeliest_turns = 0;
     std::vector<int> attempts;

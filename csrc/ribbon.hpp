@@ -16,10 +16,13 @@ struct Rung {
 // Two or more rungs in reading order; the band runs straight between them. A quadrilateral has exactly two.
 using Ribbon = std::vector<Rung>;
 
+// A line of print bends only gently. A freer fit would follow its tall and low words up and down.
+enum class Course { kAny, kGentle };
+
 // The ribbon of any outline, whatever the order of its points: a rectangle, unless a bent or tapered band is clearly
 // tighter. It reads from left to right, downwards if vertical, and clockwise round most of a circle.
 // An outline with no finite point gives a ribbon of no size.
-Ribbon fit_ribbon(const Outline& outline);
+Ribbon fit_ribbon(const Outline& outline, Course course = Course::kAny);
 
 // The ribbon of a labelled polygon that runs along the top of the text and back along its foot, with as many points
 // on each side. Empty if the points cannot be in that order.

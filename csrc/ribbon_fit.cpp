@@ -146,7 +146,7 @@ Ribbon trimmed(const Ribbon& ribbon, const Outline& outline, double thickness) {
   return slice_ribbon(ribbon, overshoot(ribbon[0], ribbon[1]), 1 - overshoot(ribbon.back(), ribbon[ribbon.size() - 2]));
 }
 
-Band fit_band(const Outline& outline, const Guide& guide) {
+Band fit_band(const Outline& outline, const Guide& guide, double highest_degree) {
   const Sections cuts = cut_sections(guide.unroll(outline));
   Numbers sizes(kStations);
   for (int i = 0; i < kStations; ++i) sizes[i] = cuts.bottom[i] - cuts.top[i];
@@ -166,7 +166,7 @@ Band fit_band(const Outline& outline, const Guide& guide) {
     band.middles.push_back(guide.to_picture({cuts.along(x), centres.back().y}));
   }
   if (centres.empty()) return {};
-  const int degree = aspect < 3 ? 1 : static_cast<int>(std::min(1.5 + aspect / 2.5, 8.0));
+  const int degree = aspect < 3 ? 1 : static_cast<int>(std::min(1.5 + aspect / 2.5, highest_degree));
   const Numbers centre = fit_polynomial(centres, degree);
   const auto on_centre = [&](double x, double offset = 0) {
     return guide.to_picture({cuts.along(x), value_at(centre, x) + offset});
@@ -240,7 +240,7 @@ Ribbon in_usual_direction(const Ribbon& ribbon) {
 
 }  // namespace
 
-Ribbon fit_ribbon(const Outline& points) {
+Ribbon fit_ribbon(const Outline& points, Course course) {
   Outline outline;
   for (Vertex p : points) {
     if (std::abs(p.x) < 1e9 && std::abs(p.y) < 1e9) outline.push_back(p);
@@ -253,11 +253,12 @@ Ribbon fit_ribbon(const Outline& points) {
 
   outline = densified(outline);
   const auto attempt = [&](const std::optional<Guide>& guide) {
-    const Band band = guide ? fit_band(outline, *guide) : Band{};
+    const Band band = guide ? fit_band(outline, *guide, course == Course::kAny ? 8 : 2) : Band{};
     if (band.area < best.area && band.area > 0.9 * area) best = band;
     return band.middles;
   };
   const Outline middles = attempt(Guide{rectangle[0].top, unit(rectangle[1].top - rectangle[0].top)});
+  if (course == Course::kGentle) return in_usual_direction(best.ribbon);
   // A shallow arc shows its circle in its middles, and a long one in its whole outline.
   for (const Outline& seed : {middles, outline}) attempt(circle_through(attempt(circle_through(seed))));
   return in_usual_direction(best.ribbon);

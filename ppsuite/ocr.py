@@ -80,7 +80,7 @@ class Ocr(Model):
         return [read[place] for place in range(len(strips))]
 
     def _glyphs(self, outputs: Outputs, frame: Frame) -> list[Glyph]:
-        characters, names = self.decoder.characters(outputs, frame), self.decoder.spec.classes
+        characters, names = self.decoder.characters(outputs, frame, faint_spaces=True), self.decoder.spec.classes
         step = frame.padded[0] / frame.resized[0] / len(outputs["probabilities"])
         if self.decoder.settings.kind != "ctc":  # attention takes one step a character, so they are spread evenly
             step = 1 / max(len(characters), 1)

@@ -75,7 +75,7 @@ def _sign(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, fl
 def _print(stock: Stock, dice: Random, font: Font, text: str) -> tuple[Pixels, float]:
     screen = dice.random() < 0.18
     tracking = dice.choice((0, 0, 0, dice.uniform(-0.02, 0.06)))
-    gap = dice.choice((1, 1, dice.uniform(0.8, 1), dice.uniform(1, 2.5)))  # as in justified lines
+    gap = dice.choice((1, dice.uniform(0.6, 1), dice.uniform(0.6, 1), dice.uniform(1, 2.5)))  # as in justified lines
     layer = (
         stock.line(dice, font, text, gap=gap, size=SCREEN_EM)
         if screen

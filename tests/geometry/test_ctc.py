@@ -29,3 +29,11 @@ def test_classes_pool_or_drop_out():
 
 def test_nan_reads_as_nothing():
     assert read_greedily(np.full((3, 4), np.nan)) == []
+
+
+def test_a_space_that_is_spread_over_a_gap_is_read():
+    letter, spread, trace = [0, 1, 0], [0.625, 0, 0.375], [0.875, 0, 0.125]
+    probabilities = [spread, spread, letter, spread, spread, letter, trace, letter]
+    assert [found.number for found in read_greedily(probabilities)] == [1, 1, 1]
+    assert read_greedily(probabilities, space=2) == [(1, 2, 2, 1), (2, 3, 4, 0.75), (1, 5, 5, 1), (1, 7, 7, 1)]
+    assert [found.number for found in read_greedily(probabilities, space=2, faint=True)] == [1, 2, 1, 2, 1]

@@ -218,3 +218,10 @@ def test_only_huge_text_is_taken_from_the_coarse_scale():
     title, fragment = box(0, 0, 600, 200), box(20, 20, 100, 150)
     joined = join_scales([fragment, *paragraph], [title, box(0, 300, 500, 200), box(0, 600, 200, 30)], 1.0)
     assert np.array_equal(joined, [*paragraph, title])
+
+
+def test_a_doubtful_space_counts_only_between_two_outlines():
+    outlines = [box(x, 30 * row, 96) for row in range(10) for x in (0, 104)]
+    glyphs = [Glyph(text, (place + 0.5) / 7, 0.1 if text == " " else 1) for place, text in enumerate("a b c d")]
+    words = read_words(np.zeros((300, 200, 1), np.uint8), outlines, lambda s: [glyphs] * len(s), Cutting(join_gap=0.7))
+    assert [word.text for word in words] == ["ab", "cd"] * 10

@@ -45,18 +45,19 @@ class Decoder(decoder.Decoder):
         super().__init__(spec)
         self.settings = Decoding.model_validate(spec.decoder)
         self.read_as = None if self.settings.chars is None else _limited_to(self.settings.chars, spec.classes)
+        self.space = max((number for number, name in enumerate(spec.classes, 1) if name == " "), default=0)
 
     @property
     def metrics(self) -> tuple[str, ...]:
         return ("words",)
 
-    def characters(self, outputs: decoder.Outputs, frame: Frame) -> list[Character]:
+    def characters(self, outputs: decoder.Outputs, frame: Frame, faint_spaces: bool = False) -> list[Character]:
         """What was read, and at which steps. A CTC model's steps divide `frame.padded` evenly."""
         probabilities, ctc = outputs["probabilities"], self.settings.kind == "ctc"
         decoder.require_count(probabilities.shape[1] - 1, len(self.spec.classes), "characters")
         if ctc and not self.settings.read_padding:
             probabilities = probabilities[: math.ceil(len(probabilities) * frame.resized[0] / frame.padded[0])]
-        return read_greedily(probabilities, ctc, self.read_as)
+        return read_greedily(probabilities, ctc, self.read_as, self.space, faint_spaces)
 
     def decode(self, outputs: decoder.Outputs, frame: Frame) -> Sample:
         """The text, with the mean probability of its characters as extras["score"]."""
