@@ -48,7 +48,7 @@ def read_image(source: ImageLike, page: int = 0, as_stored: bool = False) -> NDA
     with _opened(source) as (stream, magic):
         if magic.startswith(b"%PDF"):
             return _read_pdf(stream, page)
-        if magic.startswith(_TIFF_MAGIC) and (bands := _read_deep_tiff(stream, page)) is not None:
+        if magic.startswith(_TIFF_MAGIC) and (bands := _read_deep_tiff(stream, page, as_stored)) is not None:
             return _checked_array(bands)
         with _pillow(stream, page) as picture:
             if magic.startswith(b"\x89PNG") and magic[24:26] == b"\x10\x02":  # Pillow cuts 16-bit colour to 8
@@ -56,7 +56,7 @@ def read_image(source: ImageLike, page: int = 0, as_stored: bool = False) -> NDA
                 pixels = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_UNCHANGED)
                 if pixels is None:
                     raise ValueError(_DAMAGED)
-                return pixels[..., 2::-1].copy()
+                return _turned(pixels[..., 2::-1], 1 if as_stored else _orientation(picture)).copy()
             if not as_stored:
                 ImageOps.exif_transpose(picture, in_place=True)
             return _from_pillow(picture)
@@ -75,9 +75,7 @@ def image_size(source: Path | bytes, as_stored: bool = False) -> tuple[int, int]
                     size = tiff.series[0].shape[1::-1]
         else:
             with _pillow(stream) as picture:
-                # `getexif` decodes a whole PNG in search of a late EXIF chunk, unless the header has one.
-                exif = picture.getexif() if "exif" in picture.info else {}
-                size, orientation = picture.size, exif.get(_EXIF_ORIENTATION, 1)
+                size, orientation = picture.size, _orientation(picture)
         return (size[1], size[0]) if orientation in (5, 6, 7, 8) and not as_stored else size
 
 
@@ -190,6 +188,19 @@ def _pillow(stream: Any, page: int = 0) -> Iterator[Image.Image]:
         yield picture
 
 
+def _orientation(picture: Image.Image) -> int:
+    """`getexif` decodes a whole PNG in search of a late EXIF chunk, unless the header has one."""
+    return picture.getexif().get(_EXIF_ORIENTATION, 1) if "exif" in picture.info else 1
+
+
+def _turned(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """What `ImageOps.exif_transpose` does, for pixels that Pillow cannot hold."""
+    if orientation not in range(2, 9):
+        return pixels
+    pixels = pixels.swapaxes(0, 1) if orientation > 4 else pixels
+    return np.ascontiguousarray(np.flip(pixels, ((), 1, (0, 1), 0)[(orientation - 1) % 4]))
+
+
 def _from_pillow(picture: Image.Image) -> NDArray[Any]:
     if picture.mode.startswith(("I", "F")):
         return _checked_array(np.asarray(picture))
@@ -224,7 +235,7 @@ def _bands_first(source: Any) -> bool:
     return source.shape[0] < source.shape[-1] if source.axes[0] == "Q" else source.axes[0] != "Y"
 
 
-def _read_deep_tiff(stream: Any, page: int) -> NDArray[Any] | None:
+def _read_deep_tiff(stream: Any, page: int, as_stored: bool) -> NDArray[Any] | None:
     """The bands of a TIFF that Pillow would cut down or refuse; None for an ordinary one."""
     import tifffile
 
@@ -239,7 +250,8 @@ def _read_deep_tiff(stream: Any, page: int) -> NDArray[Any] | None:
         if source.size > MAX_VALUES:
             raise ValueError(f"its bands hold {source.size:,} values, and the limit is {MAX_VALUES:,}")
         array = source.asarray()
-        return np.moveaxis(array, 0, -1) if array.ndim == 3 and _bands_first(source) else array
+        array = np.moveaxis(array, 0, -1) if array.ndim == 3 and _bands_first(source) else array
+        return _turned(array, 1 if as_stored else first.tags.valueof(_EXIF_ORIENTATION, 1))
 
 
 @contextmanager

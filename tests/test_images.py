@@ -106,3 +106,16 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
     (tmp_path / "bad.jpg").write_bytes(content)
     with pytest.raises(ImageError, match=f"bad.jpg.*{cause}"):
         read_image(tmp_path / "bad.jpg")
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_deep_picture_is_turned_as_a_plain_one_is(orientation, tmp_path):
+    plain, exif = np.arange(60, dtype=np.uint8).reshape(4, 5, 3), Image.Exif()
+    exif[0x0112] = orientation
+    deep, wanted = plain.astype(np.uint16), read_image(encoded(Image.fromarray(plain), "PNG", exif=exif))
+    tifffile.imwrite(tmp_path / "a.tif", deep, photometric="rgb", extratags=[(0x0112, "H", 1, orientation, True)])
+    chunk = np.frombuffer(exif.tobytes()[6:], np.uint8)
+    cv2.imwriteWithMetadata(str(tmp_path / "a.png"), deep[..., ::-1], [cv2.IMAGE_METADATA_EXIF], [chunk])
+    for file in tmp_path.iterdir():
+        assert np.array_equal(read_image(file), wanted)
+        assert np.array_equal(read_image(file, as_stored=True), plain)

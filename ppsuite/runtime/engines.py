@@ -2,13 +2,15 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsuite._native import parameters
 from ppsuite.errors import UserError, unknown
 from ppsuite.runtime.folder import ModelFolder
 
@@ -16,6 +18,7 @@ from ppsuite.runtime.folder import ModelFolder
 Engine = Callable[[NDArray[np.float32]], list[NDArray[Any]]]
 
 _CACHED_SHAPES = 8  # oneDNN keeps compiled kernels for each input shape, without end unless capped
+_ONE_REDIRECTION = threading.Lock()
 
 
 def core_count() -> int:
@@ -78,9 +81,23 @@ def _onnx(folder: ModelFolder, hardware: Hardware) -> Engine:
     return lambda batch: session.run(None, {name: batch})
 
 
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    with _ONE_REDIRECTION:
+        kept = os.dup(1)
+        os.dup2(2, 1)
+        try:
+            yield
+        finally:
+            os.dup2(kept, 1)
+            os.close(kept)
+
+
 def _paddle(folder: ModelFolder, hardware: Hardware) -> Engine:
     from ppsuite.framework import paddle, require_gpu
 
+    if not parameters.is_whole(os.fsencode(folder.paddle_pair[1])):
+        raise ValueError(f"{folder.paddle_pair[1].name} is cut short or damaged")
     config = paddle.inference.Config(*map(str, folder.paddle_pair))
     config.disable_glog_info()
     if hardware.gpu is not None:
@@ -103,4 +120,7 @@ def _paddle(folder: ModelFolder, hardware: Hardware) -> Engine:
             predictor.run()
             return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
 
+    # With oneDNN, the first run of a graph that takes a mean prints a line, which would spoil `--json`.
+    with _printing_to_stderr():
+        run(np.zeros(folder.spec.input_shape(64, 64), np.float32))
     return run

@@ -26,6 +26,12 @@ class ModelSpec(Settings):
     onednn: bool = True  #: whether Paddle Inference may use oneDNN on a CPU
     provenance: dict[str, Any] = Field(default_factory=dict)
 
+    def input_shape(self, width: int, height: int, count: int = 1) -> tuple[int, int, int, int]:
+        """The shape of a batch that the graph takes, as near this size as it may be."""
+        policy = self.size if self.size.side == "height" else self.size.changed(side="none")
+        width, height = policy.frame(width, height).padded
+        return count, self.scaling.channels, height, width
+
     def with_decoder(self, **changes: Any) -> "ModelSpec":
         """The same model with other decoder settings."""
         return self.model_copy(update={"decoder": {**self.decoder, **changes}})

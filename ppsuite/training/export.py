@@ -105,12 +105,9 @@ def _save_onnx(folder: ModelFolder) -> None:
 
 def _compare(reference: Engine, folder: ModelFolder, engine: str) -> float:
     exported = start_engine(folder, Hardware.choose(engine=engine, threads=1))
-    size = folder.spec.size
-    policy = size if size.side == "height" else size.changed(side="none")
     rng, worst = np.random.default_rng(0), 0.0
     for count, probe in enumerate(_PROBE_SIZES, 1):
-        width, height = policy.frame(*probe).padded
-        batch = rng.standard_normal((count, folder.spec.scaling.channels, height, width), np.float32)
+        batch = rng.standard_normal(folder.spec.input_shape(*probe, count), np.float32)
         for name, got, wanted in zip(folder.spec.outputs, exported(batch), reference(batch), strict=True):
             error = np.inf
             if got.shape == wanted.shape:

@@ -24,6 +24,7 @@ def write_pictures(folder):
             exif = Image.Exif()
             exif[0x0112] = orientation
             rgb.save(folder / f"turned{orientation}.{suffix}", exif=exif)
+    tifffile.imwrite(folder / "deep_turned.tif", DEEP[..., :3], extratags=[(0x0112, "H", 1, 6, True)])
     rgb.save(folder / "xmp.jpg", xmp=b'<x:xmpmeta tiff:Orientation="6"/>')
     rgb.save(folder / "bad_exif.jpg", exif=b"Exif\0\0II*\0\xff\xff\0\0")
     rgb.save(folder / "progressive.jpg", progressive=True)

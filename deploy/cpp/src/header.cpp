@@ -139,11 +139,8 @@ Header png_header(Bytes file) {
       header.clear_grey = number(body, 0, 2) * 255 / ((1 << bits) - 1);
     }
   }
-  if (bits == 16 && colours == 2) {  // Python takes 16-bit colour as it is stored
-    header.fourth = Header::Fourth::kUnused;
-  } else {
-    header.orientation = metadata.orientation();
-  }
+  if (bits == 16 && colours == 2) header.fourth = Header::Fourth::kUnused;  // as in Python
+  header.orientation = metadata.orientation();
   return header;
 }
 
@@ -188,10 +185,9 @@ Header tiff_header(std::string& file) {
   if (!is_shallow && !is_deep) throw only_in_python("a TIFF of unusual " + std::to_string(bits) + "-bit values");
   if (is_deep && is_colour && first.get(kPlanar, 1) != 1) throw only_in_python("a deep TIFF with its bands apart");
 
-  // Python takes deep and four-band pixels as they are stored. OpenCV would multiply them by the fourth band.
-  const int orientation = is_shallow && samples != 4 ? first.get(kOrientation, 1) : 1;
+  const int orientation = first.get(kOrientation, 1);
   first.set_to_one(kOrientation, file);
-  first.set_to_one(kExtraSamples, file);
+  first.set_to_one(kExtraSamples, file);  // or OpenCV would multiply the pixels by the fourth band
   return {first.get(kWidth, 0), first.get(kHeight, 0), orientation, Header::Fourth::kBand};
 }
 

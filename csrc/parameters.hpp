@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-namespace ppsuite::infer {
+namespace ppsuite {
 
 // Whether the file is a row of whole tensors.
 bool holds_whole_tensors(const std::filesystem::path& file);
 
-}  // namespace ppsuite::infer
+}  // namespace ppsuite

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <map>
 
-namespace ppsuite::infer {
+namespace ppsuite {
 namespace {
 
 template <typename Number>
@@ -55,4 +55,4 @@ bool holds_whole_tensors(const std::filesystem::path& file) {
   return true;
 }
 
-}  // namespace ppsuite::infer
+}  // namespace ppsuite
