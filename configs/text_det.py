@@ -28,7 +28,7 @@ recipe = Recipe(
         colour=Jitter(brightness=0.3, contrast=0.3, saturation=0.5, hue=0.5, invert=0.1),
     ),
     loss=Loss(shrink=0.55, stride=4, pooled=True, kernel=1, similarity=0.25, cross_entropy=1),
-    decoder=Decoding(threshold=0.76, kernel_share=0.5, max_distance=3, min_area=16),
+    decoder=Decoding(threshold=0.76, kernel_share=0.5, max_distance=3, min_area=16, choose_scale=True),
     optimizer=Optimizer(name="muon", rate=4e-3, weight_decay=0.05, schedule="linear", warmup=0.02, hold=0.3),
     train=Train(steps=14000, batch_size=16, validations=8, clip_norm=5),
 )

@@ -296,6 +296,11 @@ std::vector<Word> PageReader::words() const {
       if (piece.word.score >= settings_.min_score) kept.push_back(std::move(piece));
     }
   }
+  // Rings and blobs pass for letters. With no longer word in the picture, a lone one must be much surer: 0.97 for 0.8.
+  if (std::all_of(kept.begin(), kept.end(), [](const Piece& piece) { return piece.word.text.size() == 1; })) {
+    const auto is_doubtful = [&](const Piece& piece) { return piece.word.score < std::pow(settings_.min_score, 0.15f); };
+    kept.erase(std::remove_if(kept.begin(), kept.end(), is_doubtful), kept.end());
+  }
   return in_reading_order(kept);
 }
 

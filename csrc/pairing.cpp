@@ -2,19 +2,16 @@
 
 namespace ppsuite {
 
-Pairing pair_models(bool ppocr_detector, bool ppocr_recogniser) {
+ReaderSettings pair_models(bool ppocr_detector, bool ppocr_recogniser) {
   ReaderSettings reader;
   reader.min_score = 0.7f;
-  // PP-OCR's detectors outline whole lines, loosely. Ours outline words, on maps with a quarter of the resolution.
-  if (ppocr_detector) return {reader, 8};
-  reader.margin = 0.05;
-  reader.end_margin = 0.13;
+  if (ppocr_detector) return reader;  // it outlines whole lines, loosely; ours outline words
   reader.join_gap = 0.7;
-  if (ppocr_recogniser) {
-    reader.margin = 0.2;
-    reader.min_score = 0.8f;
-  }
-  return {reader, 11};
+  reader.min_score = 0.8f;
+  reader.margin = ppocr_recogniser ? 0.2 : 0.05;
+  reader.end_margin = ppocr_recogniser ? 0.13 : 0;
+  if (!ppocr_recogniser) reader.sure = 0.9f;
+  return reader;
 }
 
 }  // namespace ppsuite

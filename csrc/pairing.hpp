@@ -1,16 +1,14 @@
-// The settings of OCR that depend on which detector and which recogniser work together.
+// The settings of OCR that depend on which detector and which recogniser work together. Each is PP-OCR's or ours.
 #pragma once
 
 #include "page_reader.hpp"
 
 namespace ppsuite {
 
-struct Pairing {
-  ReaderSettings reader;  // but for the size of a strip, which is the recogniser's own
-  double letter_height;   // in the detector's input, at which it best finds small letters
-};
+// All but the size of a strip, which is the recogniser's own.
+ReaderSettings pair_models(bool ppocr_detector, bool ppocr_recogniser);
 
-// Each part is either PP-OCR's or ours.
-Pairing pair_models(bool ppocr_detector, bool ppocr_recogniser);
+// In the detector's input: the height at which it best finds small letters. Our maps have a quarter of the resolution.
+inline double letter_height(bool ppocr_detector) { return ppocr_detector ? 8 : 11; }
 
 }  // namespace ppsuite

@@ -16,7 +16,7 @@ constexpr int kLeastLetter = 4, kLargestLetter = 96;
 constexpr int kRowLetters = 4;
 
 constexpr int kFewestLetters = 30, kPageLetters = 300;
-constexpr double kMostEnlargement = 2.5;
+constexpr double kMostEnlargement = 2.5, kMostRefinement = 1.5;
 constexpr double kMostInputPixels = 12e6;
 constexpr double kHugeText = 96;  // in input pixels: a detector may find only fragments of it
 
@@ -171,14 +171,17 @@ PrintSize measure_print(const PictureView& picture) {
   return {static_cast<int>(heights.size()), static_cast<double>(*small) * step};
 }
 
-std::vector<double> working_scales(const PictureView& picture, double own_scale, double letter_height) {
+std::vector<double> working_scales(const PictureView& picture, double own_scale, double letter_height, bool fine) {
   own_scale = std::min(own_scale, kMostEnlargement);
-  const PrintSize print = measure_print(picture);
-  if (print.letters < kFewestLetters) return {own_scale};
-  const double affordable = std::sqrt(kMostInputPixels / picture.width / picture.height);
-  const double scale = std::min({letter_height / print.height, kMostEnlargement, affordable});
-  if (scale > 1.5 * own_scale) return {scale, own_scale};
-  return {print.letters >= kPageLetters ? scale : std::max(scale, own_scale)};
+  // For a short side of 512, pictures of up to 640 keep it, 720 gets 640, and 800 or more get 768.
+  double scale = fine ? own_scale * std::clamp(1.6 / own_scale - 1, 1.0, kMostRefinement) : own_scale;
+  if (const PrintSize print = measure_print(picture); print.letters >= kFewestLetters) {
+    const double affordable = std::sqrt(kMostInputPixels / picture.width / picture.height);
+    const double needed = std::min({letter_height / print.height, kMostEnlargement, affordable});
+    scale = print.letters >= kPageLetters ? needed : std::max(needed, scale);
+  }
+  if (scale > 1.4 * own_scale) return {scale, own_scale};
+  return {scale};
 }
 
 ScaleChoice choose_between_scales(const std::vector<Outline>& fine, const std::vector<Outline>& coarse, double scale) {

@@ -16,9 +16,10 @@ struct PrintSize {
 PrintSize measure_print(const PictureView& picture);
 
 // The scales at which to detect, given the one that the detector's size policy chose,
-// and the height in its input at which it best finds small letters.
+// and the height in its input at which it best finds small letters. With `fine`, a photograph that is much larger than
+// that input is shrunk less, for the sake of distant signs.
 // A second, if any, is coarser and serves only for text too large for the first.
-std::vector<double> working_scales(const PictureView& picture, double own_scale, double letter_height);
+std::vector<double> working_scales(const PictureView& picture, double own_scale, double letter_height, bool fine);
 
 // The places of the `coarse` outlines to add to those found at the finer `scale`, and of the `fine` ones to keep.
 struct ScaleChoice {

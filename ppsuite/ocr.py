@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsuite import tasks
-from ppsuite.geometry.pages import Glyph, join_scales, pairing, read_words, working_scales
+from ppsuite.geometry.pages import Glyph, pairing, read_words
 from ppsuite.geometry.sizing import Frame
 from ppsuite.geometry.strips import MAX_WIDTH
-from ppsuite.images import to_rgb8
 from ppsuite.records import Instances, Sample
 from ppsuite.runtime import ppocr
 from ppsuite.runtime.batching import infer_batches
 from ppsuite.runtime.decoder import Outputs
 from ppsuite.runtime.model import Model
 from ppsuite.runtime.predictor import Predictor
+from ppsuite.tasks.textdet.finder import Finder, as_bytes
 from ppsuite.tasks.textrec.decode import Decoder
 
 
@@ -33,26 +32,19 @@ class Ocr(Model):
 
     def __init__(self, detector: Predictor, recogniser: Predictor, threshold: float | None = None) -> None:
         assert isinstance(recogniser.decoder, Decoder)
-        self.detector, self.recogniser, self.decoder = detector, recogniser, recogniser.decoder
+        self.detector = Finder(detector.engine, detector.decoder, detector.kind, passes=detector.passes)
+        self.recogniser, self.decoder = recogniser, recogniser.decoder
         self.workers = detector.workers
         pair = detector.spec.network == ppocr.NETWORK, recogniser.spec.network == ppocr.NETWORK
         size = recogniser.spec.size
-        self.cutting, self.letter_height = pairing(*pair, size.size, size.max_side or MAX_WIDTH)
+        self.cutting = pairing(*pair, size.size, size.max_side or MAX_WIDTH)
         if threshold is not None:
             self.cutting = replace(self.cutting, min_score=threshold)
 
     def label(self, image: NDArray[Any]) -> Sample:
-        if image.dtype != np.uint8 or image.shape[2] != 1:
-            image = to_rgb8(image)
-        return self.read(image, self.detect(image))
-
-    def detect(self, image: NDArray[np.uint8]) -> list[NDArray[np.float64]]:
-        """The outlines of the text, found at the scale that the picture's print calls for."""
-        height, width = image.shape[:2]
-        resized = self.detector.spec.size.frame(width, height).resized
-        scale, *coarser = working_scales(image, max(resized) / max(width, height), self.letter_height)
-        outlines = self._detect_at(image, scale)
-        return join_scales(outlines, self._detect_at(image, coarser[0]), scale) if coarser else outlines
+        image = as_bytes(image)
+        found = self.detector.label(image).instances
+        return self.read(image, [] if found is None else found.outlines())
 
     def read(self, image: NDArray[np.uint8], outlines: list[NDArray[np.float64]]) -> Sample:
         """The words within these outlines."""
@@ -67,13 +59,6 @@ class Ocr(Model):
             extras=[{"line": word.line} for word in words],
         )
         return Sample("", instances=instances, text="\n".join(map(" ".join, lines.values())))
-
-    def _detect_at(self, image: NDArray[np.uint8], scale: float) -> list[NDArray[np.float64]]:
-        own, side = self.detector.spec, max(round(scale * max(image.shape[:2])), 1)
-        size = own.size.changed(side="long", size=side, shrink=True, enlarge=True, max_side=0)
-        decoder = tasks.make_decoder(own.model_copy(update={"size": size}))
-        found = Predictor(self.detector.engine, decoder, self.kind, passes=self.detector.passes).label(image).instances
-        return [] if found is None else found.outlines()
 
     def _recognise(self, strips: list[NDArray[np.uint8]]) -> list[list[Glyph]]:
         read = {place: self._glyphs(outputs, frame) for place, outputs, frame in infer_batches(self.recogniser, strips)}

@@ -20,7 +20,7 @@ cdef extern from "print_size.hpp" namespace "ppsuite" nogil:
         vector[int] fine, coarse
 
     PrintSize measure_print(const PictureView&) except +
-    vector[double] working_scales(const PictureView&, double, double) except +
+    vector[double] working_scales(const PictureView&, double, double, bint) except +
     ScaleChoice choose_between_scales(const vector[Outline]&, const vector[Outline]&, double) except +
 
 cdef extern from "page_reader.hpp" namespace "ppsuite" nogil:
@@ -46,11 +46,8 @@ cdef extern from "page_reader.hpp" namespace "ppsuite" nogil:
         vector[Word] words() except +
 
 cdef extern from "pairing.hpp" namespace "ppsuite" nogil:
-    cdef cppclass Pairing:
-        ReaderSettings reader
-        double letter_height
-
-    Pairing pair_models(bint, bint)
+    ReaderSettings pair_models(bint, bint)
+    double letter_height(bint)
 
 
 cdef str _from_text(u32string& text):
@@ -91,11 +88,11 @@ def print_size(image):
     return measure_print(_picture(image))
 
 
-def scales(image, double own_scale, double letter_height):
+def scales(image, double own_scale, double height, bint fine):
     cdef PictureView picture = _picture(image)
     cdef vector[double] found
     with nogil:
-        found = working_scales(picture, own_scale, letter_height)
+        found = working_scales(picture, own_scale, height, fine)
     return found
 
 
@@ -105,9 +102,12 @@ def choose(fine, coarse, double scale):
 
 
 def pairing(bint ppocr_detector, bint ppocr_recogniser):
-    cdef Pairing pair = pair_models(ppocr_detector, ppocr_recogniser)
-    cdef ReaderSettings reader = pair.reader
-    return (reader.margin, reader.end_margin, reader.join_gap, reader.min_score, reader.sure), pair.letter_height
+    cdef ReaderSettings reader = pair_models(ppocr_detector, ppocr_recogniser)
+    return reader.margin, reader.end_margin, reader.join_gap, reader.min_score, reader.sure
+
+
+def letters(bint ppocr_detector):
+    return letter_height(ppocr_detector)
 
 
 def read(image, polygons, recognise, options):

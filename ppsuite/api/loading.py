@@ -92,7 +92,8 @@ def load_predictor(
         spec = spec.with_decoder(**tasks.make_decoder(spec).scoring_settings)
     decoder = tasks.make_decoder(spec if threshold is None else spec.with_decoder(threshold=threshold))
     engine = start_engine(_with_graph(folder, hardware.engine), hardware)
-    return Predictor(engine, decoder, tasks.TASKS[spec.task], workers=min(hardware.threads, 4), passes=passes)
+    make = tasks.module(spec.task, "finder").Finder if spec.decoder.get("choose_scale") else Predictor
+    return make(engine, decoder, tasks.TASKS[spec.task], workers=min(hardware.threads, 4), passes=passes)
 
 
 def _load_ocr(

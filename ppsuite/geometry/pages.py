@@ -43,10 +43,14 @@ class Cutting:
 Recognise = Callable[[list[NDArray[np.uint8]]], Sequence[Sequence[Glyph]]]
 
 
-def pairing(ppocr_detector: bool, ppocr_recogniser: bool, height: int, max_width: int) -> tuple[Cutting, float]:
-    """The cutting that suits a detector and a recogniser, and the height at which that detector finds small letters."""
-    settings, letter_height = strips.pairing(ppocr_detector, ppocr_recogniser)
-    return Cutting(height, max_width, *settings), letter_height
+def pairing(ppocr_detector: bool, ppocr_recogniser: bool, height: int, max_width: int) -> Cutting:
+    """The cutting that suits a detector and a recogniser."""
+    return Cutting(height, max_width, *strips.pairing(ppocr_detector, ppocr_recogniser))
+
+
+def letter_height(ppocr_detector: bool) -> float:
+    """The height, in a detector's input, at which it best finds small letters."""
+    return strips.letters(ppocr_detector)
 
 
 def read_words(
@@ -73,15 +77,17 @@ def mirrored(text: str) -> str:
     return text if text.isascii() else strips.logical(text)
 
 
-def working_scales(image: NDArray[np.uint8], own_scale: float, letter_height: float) -> list[float]:
-    """The scale to detect at: the detector's own, unless there is print, whose small letters get `letter_height`.
+def working_scales(image: NDArray[np.uint8], own_scale: float, letters: float, fine: bool = False) -> list[float]:
+    """The scale to detect at: the detector's own, unless there is print, whose small `letters` get that height.
 
-    A second scale, if any, is coarser and serves only for text too large for the first.
+    With `fine`, a large photograph is shrunk less. A second scale serves only for text too large for the first.
     """
-    return strips.scales(np.ascontiguousarray(image), own_scale, letter_height)
+    return strips.scales(np.ascontiguousarray(image), own_scale, letters, fine)
 
 
-def join_scales(fine: Sequence[NDArray[Any]], coarse: Sequence[NDArray[Any]], scale: float) -> list[NDArray[Any]]:
-    """The outlines found at the finer `scale`, with huge coarse ones in place of their fragments."""
+def join_scales(
+    fine: Sequence[NDArray[Any]], coarse: Sequence[NDArray[Any]], scale: float
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The places of the outlines to keep from the finer `scale`, and of huge coarse ones that replace fragments."""
     kept, added = strips.choose(fine, coarse, scale)
-    return [*(fine[i] for i in kept), *(coarse[i] for i in added)]
+    return np.array(kept, np.intp), np.array(added, np.intp)

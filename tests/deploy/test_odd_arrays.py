@@ -84,7 +84,7 @@ def test_outlines(picture, outline, odds):
     assert (straighten(picture, outline, 8) == 7).all()
     outlines = [np.asarray(outline, float)] * 11 + [np.array(SQUARE, float)] * 11
     assert sorted(place for line in order_lines(outlines) for place in line) == list(range(22))
-    assert len(join_scales(outlines, outlines, 2)) <= 44
+    assert sum(map(len, join_scales(outlines, outlines, 2))) <= 44
     reading = [Glyph("a", 0.2, 0.9), Glyph(" ", odds, 0.9), Glyph("b", odds, odds)]
     words = read_words(picture, outlines, lambda strips: [reading] * len(strips), Cutting(8, 64, 0.1, 0.1, 0.5))
     assert {word.text for word in words} <= {"a", "b"}

@@ -217,7 +217,13 @@ def test_only_huge_text_is_taken_from_the_coarse_scale():
     paragraph = [word for row in block(0, 300, 500, 8) for word in row]
     title, fragment = box(0, 0, 600, 200), box(20, 20, 100, 150)
     joined = join_scales([fragment, *paragraph], [title, box(0, 300, 500, 200), box(0, 600, 200, 30)], 1.0)
-    assert np.array_equal(joined, [*paragraph, title])
+    assert [places.tolist() for places in joined] == [list(range(1, len(paragraph) + 1)), [0]]
+
+
+def test_a_large_photograph_may_be_shrunk_less():
+    for side, wanted in ((400, [512]), (640, [512]), (720, [640]), (3000, [768, 512])):
+        scales = working_scales(np.zeros((side, side, 1), np.uint8), 512 / side, 11, fine=True)
+        assert [side * scale for scale in scales] == pytest.approx(wanted)
 
 
 def test_a_doubtful_space_counts_only_between_two_outlines():
@@ -225,3 +231,11 @@ def test_a_doubtful_space_counts_only_between_two_outlines():
     glyphs = [Glyph(text, (place + 0.5) / 7, 0.1 if text == " " else 1) for place, text in enumerate("a b c d")]
     words = read_words(np.zeros((300, 200, 1), np.uint8), outlines, lambda s: [glyphs] * len(s), Cutting(join_gap=0.7))
     assert [word.text for word in words] == ["ab", "cd"] * 10
+
+
+@pytest.mark.parametrize(("read", "kept"), [(["o"], []), (["o", "of"], ["o", "of"])])
+def test_a_doubtful_letter_is_believed_only_beside_a_word(read, kept):
+    readings = [[Glyph(letter, (i + 0.5) / len(text), 0.9) for i, letter in enumerate(text)] for text in read]
+    outlines = [box(0, 40 * row, 22) for row in range(len(read))]
+    words = read_words(np.zeros((80, 40, 1), np.uint8), outlines, lambda _: readings, Cutting(min_score=0.8))
+    assert [word.text for word in words] == kept

@@ -126,6 +126,7 @@ PanDecoding read_pan(Fields& fields) {
   auto decoding = read_shapes<PanDecoding>(fields);
   fields.fraction("kernel_threshold", decoding.kernel_threshold);
   fields.fraction("kernel_share", decoding.kernel_share);
+  fields.read("choose_scale", decoding.choose_scale);
   fields.nullable("max_distance", decoding.max_distance, kTiny, kHuge);
   fields.number("min_area", decoding.min_area, 1, kLargestCount);
   return decoding;

@@ -13,7 +13,7 @@ struct PanDecoding {
   double threshold = 0.88, text_threshold = 0.5, kernel_threshold = 0.5, kernel_share = 0;
   std::optional<double> max_distance = 6;
   int min_area = 16;
-  bool rectangles = false;
+  bool rectangles = false, choose_scale = false;
 };
 
 struct DbDecoding {

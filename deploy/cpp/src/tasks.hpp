@@ -14,7 +14,9 @@ Result detect(const Network& network, const cv::Mat& image);
 Result read_page(const Network& detector, const Network& recogniser, std::optional<double> threshold, cv::Mat image);
 
 // The parts of which OCR is made.
-std::vector<TextShape> find_shapes(const Network& network, const cv::Mat& image, const SizePolicy& policy);
+cv::Mat as_bytes(const cv::Mat& image);  // 8-bit grey or RGB, as the next two take
+PictureView view_of(const cv::Mat& image);
+std::vector<TextShape> find_at_chosen_scale(const Network& network, const cv::Mat& image);
 Instance text_instance(const Outline& outline, double score);
 std::vector<Reading> read_strips(const Network& network, const std::vector<cv::Mat>& strips);
 

@@ -1,5 +1,8 @@
 // From PANet's maps, or DB's one, to scored shapes.
 #include "db_shapes.hpp"
+#include "pairing.hpp"
+#include "pixels.hpp"
+#include "print_size.hpp"
 #include "tasks.hpp"
 
 namespace ppsuite::infer {
@@ -56,12 +59,52 @@ std::vector<TextShape> decode(const Network& network, const Run& run, const DbDe
   return find_db_shapes(text[0], text.cols, text.rows, settings);
 }
 
-}  // namespace
-
 std::vector<TextShape> find_shapes(const Network& network, const cv::Mat& image, const SizePolicy& policy) {
   const Run run = network.run(image, policy, {});
   if (const auto* db = std::get_if<DbDecoding>(&network.spec.decoder)) return decode(network, run, *db);
   return decode(network, run, std::get<PanDecoding>(network.spec.decoder));
+}
+
+int long_side(cv::Size size) { return std::max(size.width, size.height); }
+
+std::vector<TextShape> find_at(const Network& network, const cv::Mat& image, double scale) {
+  SizePolicy policy = network.spec.size;
+  policy.side = SizePolicy::Side::kLong;
+  policy.size = std::max(cvRound(scale * long_side(image.size())), 1);
+  policy.shrink = policy.enlarge = true;
+  policy.max_side = 0;
+  return find_shapes(network, image, policy);
+}
+
+std::vector<Outline> outlines_of(const std::vector<TextShape>& shapes) {
+  std::vector<Outline> outlines;
+  for (const TextShape& shape : shapes) outlines.push_back(shape.outline);
+  return outlines;
+}
+
+bool chooses_scale(const Network& network) {
+  const auto* pan = std::get_if<PanDecoding>(&network.spec.decoder);
+  return pan && pan->choose_scale;
+}
+
+}  // namespace
+
+cv::Mat as_bytes(const cv::Mat& image) { return image.type() == CV_8UC1 ? image : to_rgb8(image); }
+
+PictureView view_of(const cv::Mat& image) { return {image.data, image.cols, image.rows, image.channels()}; }
+
+std::vector<TextShape> find_at_chosen_scale(const Network& network, const cv::Mat& image) {
+  const double own_scale = 1.0 * long_side(Frame(image.size(), network.spec.size).resized) / long_side(image.size());
+  const std::vector<double> scales =
+      working_scales(view_of(image), own_scale, letter_height(network.spec.ppocr), chooses_scale(network));
+  const std::vector<TextShape> fine = find_at(network, image, scales[0]);
+  if (scales.size() == 1) return fine;
+  const std::vector<TextShape> coarse = find_at(network, image, scales[1]);
+  const ScaleChoice choice = choose_between_scales(outlines_of(fine), outlines_of(coarse), scales[0]);
+  std::vector<TextShape> shapes;
+  for (int place : choice.fine) shapes.push_back(fine[place]);
+  for (int place : choice.coarse) shapes.push_back(coarse[place]);
+  return shapes;
 }
 
 Instance text_instance(const Outline& outline, double score) {
@@ -79,9 +122,9 @@ Instance text_instance(const Outline& outline, double score) {
 Result find_text(const Network& network, const cv::Mat& image) {
   Result result;
   result.instances.emplace();
-  for (const TextShape& shape : find_shapes(network, image, network.spec.size)) {
-    result.instances->push_back(text_instance(shape.outline, shape.score));
-  }
+  const std::vector<TextShape> shapes = chooses_scale(network) ? find_at_chosen_scale(network, as_bytes(image))
+                                                               : find_shapes(network, image, network.spec.size);
+  for (const TextShape& shape : shapes) result.instances->push_back(text_instance(shape.outline, shape.score));
   return result;
 }
 

@@ -55,6 +55,7 @@ class Augment(Settings):
     degrees: NonNegativeFloat = 10.0
     unscaled: Fraction = 0.0  #: the share of crops that are only flipped and turned by quarters, and so stay sharp
     on_object: Fraction = 0.5  #: the share of crops that are placed to hold a class, each class as often
+    even_looks: Fraction = 0.0  #: draws rare kinds of picture (dark, light, coloured) more; 1 is all kinds as often
     contrast: NonNegativeFloat = 0.3  #: the most that the logarithm of the gain changes
     brightness: NonNegativeFloat = 0.3  #: this and the rest are in standard deviations of the input
     balance: NonNegativeFloat = 0.1  #: as `contrast` and `brightness`, for each band by itself

@@ -25,6 +25,7 @@ from ppsuite.training.batches import Batch, SampleCache, Stream
 _MOST_SHRINK = 8  # the network's input pixels
 _SMALLEST_CROP = 64  # that small pictures bring it down to
 _ANCHORS = 64  # places kept for each class of a picture
+_MOST_RARITY = 16  # so that one odd picture does not take over
 _FULL = np.uint8(255)
 
 
@@ -66,6 +67,10 @@ class Crops(Stream):
         sizes = np.array([recipe.size.frame(*size_of(sample)).resized for sample in data.samples])
         self.crop = min(self.augment.crop, max(32 * math.ceil(sizes.max() / 32), _SMALLEST_CROP))
         turns = (np.sqrt(sizes.prod(axis=1)) / self.crop).round().clip(min=1)
+        if self.augment.even_looks:
+            looks = np.array([_look(self.samples[index].pixels()) for index in range(len(sizes))])
+            totals = np.bincount(looks, turns)
+            turns = (turns * np.minimum(totals.max() / totals[looks], _MOST_RARITY) ** self.augment.even_looks).round()
         self.owners = np.repeat(np.arange(len(sizes)), turns.astype(int))
 
     def __len__(self) -> int:
@@ -135,6 +140,13 @@ class Crops(Stream):
             centre = rng.choice(anchors[rng.integers(len(anchors))]) + reach * rng.uniform(-0.7, 0.7, 2)
         centre = np.clip(centre, np.minimum(reach, size / 2), np.maximum(size - reach, size / 2)).round()
         return placed(linear_map(flip * scale * aspect, scale / aspect, degrees), centre, [self.crop / 2] * 2)
+
+
+def _look(image: NDArray[Any]) -> int:
+    """0 for grey with a dark ground, 1 for grey with a light one, and 2 for colour."""
+    values = image[::4, ::4].astype(np.float32)
+    low, middle, high = np.percentile(values, (0.1, 50, 99.9))
+    return 2 if np.ptp(values, axis=2).mean() > 0.02 * (high - low) else int(middle > (low + high) / 2)
 
 
 def _anchors(semantic: NDArray[Any]) -> list[NDArray[np.float64]]:

@@ -54,6 +54,7 @@ class Decoding(Settings):
     max_distance: PositiveFloat | None = 6.0  #: of a pixel's similarity vector from its kernel's; None lets all join
     min_area: PositiveInt = 16  #: in the network's input pixels
     shape: Literal["polygon", "rectangle"] = "polygon"
+    choose_scale: bool = False  #: in prediction, from each picture's size and print
     metric: Literal["icdar15", "ctw1500", "deteval"] = "icdar15"
 
 

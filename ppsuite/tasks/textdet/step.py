@@ -40,7 +40,9 @@ class Job(job.Job):
         self.spec = describe(recipe)
         self.network = build(self.spec)
         self.streams = {"crops": Crops(real, recipe, self.spec.scaling)}
-        self.calibration = _CHOICES if recipe.calibrate else {}
+        # Photographs would vote for dropping small regions, which on a page are the short words.
+        fixed = {"min_area"} if recipe.decoder.choose_scale else set()
+        self.calibration = {key: _CHOICES[key] for key in _CHOICES if recipe.calibrate and key not in fixed}
 
     def losses(self, stream: str, batch: Batch, rng: np.random.Generator) -> dict[str, Tensor]:
         maps = self.network(paddle.to_tensor(batch["images"])).astype("float32")

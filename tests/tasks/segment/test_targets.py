@@ -90,3 +90,13 @@ def test_polygons_of_two_classes_may_overlap():
     recipe = Recipe(output="overlapping", augment=UNLIT.changed(unscaled=1))
     layers = Crops(data, recipe, describe(recipe, data), 1).batch([0], np.random.default_rng(0), 0)["layers"]
     assert layers.sum(axis=(0, 2, 3)).tolist() == [40 * 64] * 2 and layers.prod(axis=1).sum() == 16 * 64
+
+
+def test_rare_kinds_of_picture_are_drawn_more():
+    dark = np.zeros((64, 64, 3), np.uint8)
+    dark[8:24, 8:24] = 200
+    images = [dark] * 9 + [255 - dark, dark * np.uint8([1, 0, 1])]
+    samples = [Sample("a", None, 64, 64, image=image, semantic=dark[..., 0] // 200) for image in images]
+    data, recipe = Dataset(samples, semantic_classes=["background", "a"]), Recipe(augment=Augment(even_looks=0.5))
+    crops = Crops(data, recipe, describe(recipe, data, None), 1)
+    assert np.bincount(crops.owners).tolist() == [1] * 9 + [3, 3]
