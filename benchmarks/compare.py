@@ -105,7 +105,7 @@ class Bench:
         photos, model = self.data / "total_text", self.scratch / "pan"
         brief = {"train.steps": 2, "train.batch_size": 2, "augment.crop": 64, "data.max_val": 2, "calibrate": False}
         ppsuite.train("pan_r18_tt", brief, data=photos, out=model)
-        run(PPSUITE, "export", model, "--out", f"{model}8", "--int8", "--data", self._few(photos), "--force")
+        run(PPSUITE, "export", model, "--out", f"{model}8", "--int8", "--data", self._few(photos), "--max-loss", 100)
         peer = self_timed(self._python, PEERS / "pan.py", "torch", "forward")
         for name, folder in (("fp32", model), ("int8", f"{model}8")):
             ours = self_timed(
@@ -143,7 +143,7 @@ class Bench:
 
     def _few(self, photos: Path) -> Path:
         truth = formats.read(photos, "text", "train")
-        formats.write(truth.subset(truth.samples[:10]), few := self.scratch / "few.jsonl", "jsonl")
+        formats.write(truth.subset(truth.samples[:10]), few := self.scratch / "few", "paddleocr", images=True)
         return few
 
     def _in_turn(self, *commands: Sequence[object]) -> list[Measure]:
