@@ -13,7 +13,7 @@ demo: $(INSTALLED)
 	@echo "Open outputs/demo/sample.overlay.jpg"
 
 test: $(TESTABLE)
-	$(PYTHON) -m pytest
+	$(PYTHON) -m pytest --numprocesses 2 --dist loadgroup
 
 lint: $(TESTABLE)
 	$(PYTHON) -m ruff check .

@@ -139,12 +139,9 @@ def test_eval_scores_the_whole_pipeline(ocr, receipt, tmp_path):
     assert (scores["precision"], scores["recall"]) == pytest.approx((4 / 9, 4 / 5))
 
 
-def test_wrong_models_and_options_are_explained(cli, parts, monkeypatch, tmp_path):
+def test_wrong_models_and_options_are_explained(cli, parts, tmp_path):
     det, rec = parts
-    monkeypatch.setattr("ppsuite.runtime.folder.BUNDLED", tmp_path)
     for arguments, message in [
-        (["ocr", "a.png", "--rec", rec], "no bundled text detector. Give --det"),
-        (["ocr", "a.png", "--det", det], "no bundled text recogniser. Give --rec"),
         (["ocr", "a.png", "--det", rec, "--rec", det], "not a text detector"),
         (["ocr", "a.png", "--det", det, "--rec", rec, "--chars", ""], "none of the characters"),
         (["ocr", "a.png", "--det", det, "--rec", rec, "--threshold", 50], "from 0 to 1"),

@@ -13,7 +13,7 @@ from ppsuite.files import cache_folder
 from ppsuite.runtime import ppocr
 from ppsuite.runtime.engines import Hardware, start_engine
 from ppsuite.runtime.ensemble import Ensemble
-from ppsuite.runtime.folder import ModelFolder, bundled_names, open_model
+from ppsuite.runtime.folder import BUNDLED, ModelFolder, open_model
 from ppsuite.runtime.model import Model
 from ppsuite.runtime.predictor import Predictor
 from ppsuite.runtime.sweep import Passes
@@ -119,9 +119,7 @@ def _ocr_part(part: str, model: ModelName | None) -> ModelFolder:
     """The named detector or recogniser, else the bundled one."""
     role, recipe = {"det": ("detector", "pan_lite"), "rec": ("recogniser", "rec_lite")}[part]
     advice = f"Give --{part} a run of {recipe}, or a PP-OCR folder or id such as PaddlePaddle/PP-OCRv5_mobile_{part}."
-    if model is None and f"text-{part}" not in bundled_names():
-        raise UserError(f"This installation has no bundled text {role}. {advice}")
-    folder = open_model(f"text-{part}" if model is None else os.fspath(model))
+    folder = open_model(BUNDLED / f"text-{part}" if model is None else os.fspath(model))
     if folder.spec.task != f"text{part}":
         raise UserError(f"{model} is a {folder.spec.task} model, not a text {role}. {advice}")
     return folder
