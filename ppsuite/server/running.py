@@ -1,7 +1,9 @@
 """Naming the models, and running the application until a signal stops it."""
 
+import ctypes
 import ipaddress
 import logging
+import platform
 import re
 import signal
 import socket
@@ -17,6 +19,7 @@ from ppsuite.runtime.folder import RUN_MODEL
 log = logging.getLogger(__name__)
 
 _MOST_CONNECTIONS = 1000  # under the usual limit on open files; beyond it, uvicorn answers 503
+_M_ARENA_MAX = -8
 _NAME = r"\w[\w.-]*"
 
 
@@ -50,6 +53,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 def run(app: FastAPI, listener: socket.socket, names: Iterable[str], has_key: bool) -> None:
     """Serve until SIGTERM or Ctrl+C, then finish the requests in hand and return."""
+    if platform.libc_ver()[0] == "glibc":  # or each thread's heap grows, in its turn, to hold the largest picture
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", limit_concurrency=_MOST_CONNECTIONS, ws="none"))
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)  # uvicorn raises the signal again when it is done
