@@ -43,8 +43,7 @@ class Ocr(Model):
 
     def label(self, image: NDArray[Any]) -> Sample:
         image = as_bytes(image)
-        found = self.detector.label(image).instances
-        return self.read(image, [] if found is None else found.outlines())
+        return self.read(image, self.detector.find(image).outlines())
 
     def read(self, image: NDArray[np.uint8], outlines: list[NDArray[np.float64]]) -> Sample:
         """The words within these outlines."""

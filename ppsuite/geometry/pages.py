@@ -85,7 +85,7 @@ def working_scales(image: NDArray[np.uint8], own_scale: float, letters: float, f
     return strips.scales(np.ascontiguousarray(image), own_scale, letters, fine)
 
 
-def join_scales(
+def choose_between_scales(
     fine: Sequence[NDArray[Any]], coarse: Sequence[NDArray[Any]], scale: float
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The places of the outlines to keep from the finer `scale`, and of huge coarse ones that replace fragments."""

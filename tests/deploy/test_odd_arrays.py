@@ -8,7 +8,7 @@ from ppsuite.geometry.boxes import find_boxes, nms
 from ppsuite.geometry.ctc import read_greedily
 from ppsuite.geometry.fusion import METHODS, Fusion, fuse_boxes
 from ppsuite.geometry.mls import warp
-from ppsuite.geometry.pages import Cutting, Glyph, join_scales, order_lines, read_words, working_scales
+from ppsuite.geometry.pages import Cutting, Glyph, choose_between_scales, order_lines, read_words, working_scales
 from ppsuite.geometry.sizing import Frame, SizePolicy
 from ppsuite.geometry.strips import straighten
 
@@ -84,7 +84,7 @@ def test_outlines(picture, outline, odds):
     assert (straighten(picture, outline, 8) == 7).all()
     outlines = [np.asarray(outline, float)] * 11 + [np.array(SQUARE, float)] * 11
     assert sorted(place for line in order_lines(outlines) for place in line) == list(range(22))
-    assert sum(map(len, join_scales(outlines, outlines, 2))) <= 44
+    assert sum(map(len, choose_between_scales(outlines, outlines, 2))) <= 44
     reading = [Glyph("a", 0.2, 0.9), Glyph(" ", odds, 0.9), Glyph("b", odds, odds)]
     words = read_words(picture, outlines, lambda strips: [reading] * len(strips), Cutting(8, 64, 0.1, 0.1, 0.5))
     assert {word.text for word in words} <= {"a", "b"}

@@ -6,7 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
-from ppsuite.geometry.pages import Cutting, Glyph, join_scales, mirrored, order_lines, read_words, working_scales
+from ppsuite.geometry.pages import (
+    Cutting,
+    Glyph,
+    choose_between_scales,
+    mirrored,
+    order_lines,
+    read_words,
+    working_scales,
+)
 
 
 def box(x, y, width, height=20):
@@ -216,7 +224,7 @@ def test_a_picture_without_print_keeps_the_detectors_scale(shape):
 def test_only_huge_text_is_taken_from_the_coarse_scale():
     paragraph = [word for row in block(0, 300, 500, 8) for word in row]
     title, fragment = box(0, 0, 600, 200), box(20, 20, 100, 150)
-    joined = join_scales([fragment, *paragraph], [title, box(0, 300, 500, 200), box(0, 600, 200, 30)], 1.0)
+    joined = choose_between_scales([fragment, *paragraph], [title, box(0, 300, 500, 200), box(0, 600, 200, 30)], 1.0)
     assert [places.tolist() for places in joined] == [list(range(1, len(paragraph) + 1)), [0]]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ppsuite.geometry.pages import join_scales, letter_height, working_scales
+from ppsuite.geometry.pages import choose_between_scales, letter_height, working_scales
 from ppsuite.images import to_rgb8
 from ppsuite.records import Instances, Sample
 from ppsuite.runtime import ppocr
@@ -16,7 +16,10 @@ class Finder(Predictor):
     """Small print is not shrunk away, and huge lettering beside it is still found."""
 
     def label(self, image: NDArray[Any]) -> Sample:
-        image = as_bytes(image)
+        return Sample("", instances=self.find(as_bytes(image)))
+
+    def find(self, image: NDArray[Any]) -> Instances:
+        """The text in a picture of 8-bit grey or RGB."""
         height, width = image.shape[:2]
         own_scale = max(self.spec.size.frame(width, height).resized) / max(width, height)
         letters = letter_height(self.spec.network == ppocr.NETWORK)
@@ -24,9 +27,9 @@ class Finder(Predictor):
         found = self._found_at(image, scale)
         if coarser:
             coarse = self._found_at(image, coarser[0])
-            kept, added = join_scales(found.outlines(), coarse.outlines(), scale)
+            kept, added = choose_between_scales(found.outlines(), coarse.outlines(), scale)
             found = Instances.concat([found[kept], coarse[added]])
-        return Sample("", instances=found)
+        return found
 
     def _found_at(self, image: NDArray[Any], scale: float) -> Instances:
         side = max(round(scale * max(image.shape[:2])), 1)
